@@ -1,0 +1,1 @@
+muster_library(messages fmt::fmt simdjson::simdjson Threads::Threads)

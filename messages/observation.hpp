@@ -1,0 +1,110 @@
+// What a controller told us, in terms that know no protocol. A half-failed walk is still an
+// observation, with its gaps and problems attached.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/inventory.hpp"
+
+namespace muster {
+
+/// What one node, or the controller itself, holds.
+struct observed_contents {
+  inventory found;
+  /// Kinds of which `found` may lack a part that is there: a read failed, or the node is off or
+  /// starting and lists none.
+  std::vector<part_kind> incomplete;
+  bool interfaces_incomplete = false;
+  bool firmware_incomplete = false;
+
+  bool operator==(const observed_contents&) const = default;
+  static void fields(auto& self, auto&& field) {
+    field("found", self.found);
+    field("incomplete", self.incomplete);
+    field("interfaces_incomplete", self.interfaces_incomplete);
+    field("firmware_incomplete", self.firmware_incomplete);
+  }
+};
+
+struct observed_node {
+  /// The N of the node's xname. A listed system that cannot be read keeps its number, and is left
+  /// out.
+  std::uint32_t ordinal = 0;
+  /// Empty if the controller lists the system as absent.
+  state power = state::empty;
+  flag health = flag::ok;
+  /// From a walk only.
+  observed_contents contents;
+  /// The serial of the node's own board, from a poll too, so that a poll notices a replacement.
+  std::string serial;
+};
+
+/// A chassis controller's word on one blade slot.
+struct observed_slot {
+  /// What follows the chassis's xname: "s3" or "r1".
+  std::string location;
+  bool present = false;
+};
+
+/// A resource that a poll reads again.
+struct poll_source {
+  std::string path;
+  /// "n0" for a node, or the location of a slot.
+  std::string location;
+};
+
+/// Why a controller gave no observation at all.
+enum class failure_kind { unreachable, certificate, login, bad_reply };
+constexpr auto names_of(failure_kind /*tag*/) {
+  return name_list("unreachable", "certificate", "login", "bad_reply");
+}
+
+struct failure {
+  failure_kind kind = failure_kind::unreachable;
+  /// The same fault gives the same text: it holds no times and no counts of bytes.
+  std::string reason;
+};
+
+struct observation {
+  std::vector<observed_node> nodes;
+  std::vector<observed_slot> slots;
+  /// The controller's own board, its enclosure and the power supplies. From a walk only.
+  observed_contents own;
+  /// From a walk only.
+  std::vector<poll_source> poll_sources;
+  /// Where to subscribe to the controller's events; empty if it offers none. From a walk only.
+  std::string event_service;
+  /// "PATH: CAUSE" for each resource that could not be read, sorted. The same fault gives the same
+  /// text.
+  std::vector<std::string> problems;
+  /// Which of the offered logins worked.
+  std::optional<std::size_t> login;
+};
+
+/// A controller says that it is there, or that it leaves. Nothing in it is authenticated.
+struct announcement {
+  bool alive = true;
+  /// The IP address that the datagram came from.
+  std::string source;
+  /// The host and port of the announced service root; no brackets or zone. A byebye may have none.
+  std::string host;
+  std::uint16_t port = 0;
+  bool https = true;
+  /// The interface on which a link-local address was heard.
+  std::string zone;
+  /// In lower case; empty if missing or a placeholder.
+  std::string uuid;
+  std::uint32_t max_age_seconds = 0;
+};
+
+struct login {
+  std::string user;
+  std::string password;
+
+  bool operator==(const login&) const = default;
+};
+
+}  // namespace muster
