@@ -1,0 +1,34 @@
+// Many outgoing requests at once, on one thread, over one cache of connections. Every callback runs
+// on that thread and must not block. Its users bound how many requests they have under way.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "runtime/http/transfer.hpp"
+
+namespace muster::http {
+
+class engine {
+ public:
+  using task = std::function<void()>;
+
+  /// Keeps so many connections for reuse, or a quarter of the descriptor limit if that is less.
+  explicit engine(std::size_t kept_connections);
+  /// Drops unfinished requests and tasks without calling them.
+  ~engine();
+
+  /// Any thread may call this.
+  void post(task work);
+
+  // These are for the engine's own thread.
+  void send(outgoing request, std::function<void(outcome)> done);
+  void after(std::chrono::milliseconds delay, task work);
+
+ private:
+  struct implementation;
+  std::unique_ptr<implementation> self_;
+};
+
+}  // namespace muster::http

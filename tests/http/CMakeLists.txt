@@ -1,0 +1,1 @@
+muster_test(http runtime_http)
