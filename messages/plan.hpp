@@ -13,6 +13,7 @@
 namespace muster {
 
 /// A place of any xname type. Its ancestors need no entry, except that a node's controller has one.
+/// So have both ends of a cable.
 struct location {
   static constexpr std::string_view table = "location";
 
@@ -71,6 +72,8 @@ struct cable {
   std::string device;
   /// The xname that SLS gave to the port, if any.
   std::string connector;
+  /// SLS properties that have no field here, kept for export.
+  value extra;
 
   bool operator==(const cable&) const = default;
   static void fields(auto& self, auto&& field) {
@@ -78,6 +81,7 @@ struct cable {
     field("port", self.port);
     field("device", self.device);
     field("connector", self.connector);
+    field("extra", self.extra);
   }
 };
 

@@ -1,0 +1,1 @@
+muster_library(config messages PkgConfig::tomlplusplus)
