@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "messages/names_of.hpp"
-
 #include <fmt/core.h>
+
+#include "messages/names_of.hpp"
 
 namespace muster {
 namespace {

@@ -2,11 +2,10 @@
 #include "config/plan_block.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "config/sequences.hpp"
 #include "messages/address.hpp"
-#include "messages/plan_rules.hpp"
 #include "messages/xname.hpp"
 
 namespace muster {
@@ -22,6 +21,23 @@ bool is_shared(plan_field field) {
 bool is_about_controllers(plan_field field) {
   return field == plan_field::controller || field == plan_field::switch_name ||
          field == plan_field::port;
+}
+
+/// Somewhat more than fits, so that a fault can tell by how much a sequence is off.
+std::size_t limit_for(std::size_t count) {
+  return 2 * count + 1000;
+}
+
+/// About how much memory each location of the block takes for what they all share.
+std::size_t shared_bytes(const plan_block& block) {
+  auto bytes = block.extra.is_null() ? 0 : 4 * to_json(block.extra).size();
+  for (const auto& [key, text] : block.labels)
+    bytes += key.size() + text.size() + 2 * sizeof(std::string);
+  for (const auto& cell : block.cells) {
+    const bool in_list = cell.field == plan_field::groups || cell.field == plan_field::aliases;
+    bytes += (is_shared(cell.field) ? cell.text.size() : 0) + (in_list ? sizeof(std::string) : 0);
+  }
+  return bytes;
 }
 
 result<texts> count_up(plan_field field, const std::string& first, std::size_t count) {
@@ -42,7 +58,7 @@ result<texts> one_each(const block_cell& cell, std::size_t count, std::string_vi
   auto text = cell.text;
   if (cell.field == plan_field::nid && !text.contains('[') && text.contains('-'))
     text = '[' + text + ']';
-  auto values = expand_sequence(text, max_plan_locations);
+  auto values = expand_sequence(text, limit_for(count));
   if (!values || values->size() == count)
     return values;
   if (values->size() == 1 && (cell.field == plan_field::nid || cell.field == plan_field::ip))
@@ -65,10 +81,10 @@ result<> spread(const block_cell& cell, std::vector<location>& places) {
 /// What is addressed and cabled: a node's controller, once, and any other location itself.
 texts devices_of(const texts& xnames) {
   texts devices;
-  std::unordered_map<std::string_view, bool> seen;
+  std::unordered_set<std::string_view> seen;
   for (const std::string_view xname : xnames) {
     const auto device = type_of(xname) == xname_type::node ? parent_of(xname) : xname;
-    if (!std::exchange(seen[device], true))
+    if (seen.insert(device).second)
       devices.emplace_back(device);
   }
   return devices;
@@ -113,8 +129,7 @@ void add_controllers(const plan_block& block, plan_draft& draft) {
 }  // namespace
 
 std::vector<std::string> read_xnames(std::string_view text, std::size_t line, plan_draft& draft) {
-  const bool single = text.find_first_of("[,!&^") == std::string_view::npos &&
-                      !trim(text).contains(' ') && !trim(text).contains('\n');
+  const bool single = trim(text).find_first_of("[,!&^ \n") == std::string_view::npos;
   auto names = single ? texts{std::string{text}} : expand_nodeset_in_order(text, draft.room());
   if (!draft.check(line, names))
     return {};
@@ -130,6 +145,9 @@ std::vector<std::string> read_xnames(std::string_view text, std::size_t line, pl
 }
 
 void add_block(const plan_block& block, plan_draft& draft) {
+  if (block.xnames.size() > 1 &&
+      !draft.afford(block.line, block.xnames.size() * shared_bytes(block)))
+    return;
   std::vector<location> places(std::max<std::size_t>(block.xnames.size(), 1),
                                {.labels = block.labels, .extra = block.extra});
   for (const auto& cell : block.cells) {
@@ -150,8 +168,8 @@ void add_block(const plan_block& block, plan_draft& draft) {
 
 result<std::vector<cable>> lay_cables(const std::vector<std::string>& devices,
                                       std::string_view switches, std::string_view ports) {
-  const auto switch_list = expand_sequence(switches, max_plan_locations);
-  const auto port_list = expand_sequence(ports, max_plan_locations);
+  const auto switch_list = expand_sequence(switches, limit_for(devices.size()));
+  const auto port_list = expand_sequence(ports, limit_for(devices.size()));
   if (!switch_list || !port_list)
     return pass(switch_list ? port_list : switch_list);
   if (devices.size() % switch_list->size() != 0)

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "config/plan_fields.hpp"
+#include "config/sls_entries.hpp"
 #include "config/switch_finder.hpp"
 #include "messages/address.hpp"
 #include "messages/plan_rules.hpp"
@@ -60,6 +61,16 @@ std::size_t plan_draft::room() const {
   return max_plan_locations - std::min(used, max_plan_locations);
 }
 
+bool plan_draft::afford(std::size_t line, std::size_t bytes) {
+  if (bytes > bytes_left_) {
+    refuse(line, fmt::format("with its ranges written out, the plan has more than {} bytes",
+                             max_plan_bytes));
+    return false;
+  }
+  bytes_left_ -= bytes;
+  return true;
+}
+
 void plan_draft::refuse(std::size_t line, std::string cause) {
   faults_.push_back({line, std::move(cause)});
 }
@@ -75,9 +86,7 @@ void plan_draft::notice(std::size_t line, std::string text, std::string_view top
 
 void plan_draft::drop_secrets(value& extra, std::size_t line) {
   std::vector<std::string> dropped;
-  extra = without_secrets(extra, dropped);
-  if (extra.members().empty())
-    extra = {};
+  extra = normalize_properties(without_secrets(extra, dropped));
   for (const auto& key : dropped)
     notice(line, secret_notice(key));
 }
@@ -87,6 +96,10 @@ void plan_draft::add(location place, std::size_t line) {
   if (!fresh)
     return refuse(line,
                   fmt::format("duplicate location {}{}", place.xname, on_line(first->second)));
+  if (!place.role.empty() && roles_.insert(place.role).second &&
+      std::ranges::count(known_roles, place.role) == 0)
+    notice(line, fmt::format("the role '{}' is kept as the site's own{}", printable(place.role),
+                             suggestion(place.role, known_roles)));
   tidy_lists(place);
   drop_secrets(place.extra, line);
   std::erase_if(place.labels, [&](const auto& label) {

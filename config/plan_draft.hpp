@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,6 +22,8 @@ class plan_draft {
   const plan& current() const { return current_; }
   /// How many more locations and cables fit.
   std::size_t room() const;
+  /// Sets aside room for text that a range repeats. If there is none, that is a fault of this line.
+  bool afford(std::size_t line, std::size_t bytes);
 
   void refuse(std::size_t line, std::string cause);
   /// Of the notices on one topic, the first is given and the others are counted.
@@ -62,6 +65,8 @@ class plan_draft {
   std::string file_name_;
   const plan& current_;
   plan content_;
+  std::size_t bytes_left_ = max_plan_bytes;
+  std::set<std::string> roles_;
   /// Where each xname is in the locations of `content_`, until they are sorted.
   line_table positions_;
   /// By table and key.

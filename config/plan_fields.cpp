@@ -2,6 +2,8 @@
 #include "config/plan_fields.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <numeric>
 
 #include "messages/address.hpp"
@@ -13,8 +15,6 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 constexpr std::size_t shown_length = 80;
 
-constexpr auto known_roles =
-    name_list("Compute", "Service", "System", "Application", "Storage", "Management");
 constexpr auto known_subroles = name_list("Master", "Worker", "Storage");
 constexpr auto known_classes = name_list("River", "Mountain", "Hill");
 
@@ -85,6 +85,16 @@ std::string location::* member_of(plan_field field) {
   }
 }
 
+/// Needs the sign of the exponent, since 1E2 may well be the name of a rack.
+std::optional<std::uint32_t> parse_scientific(std::string_view text) {
+  double number = -1;
+  const bool whole_text =
+      text.contains('+') && std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+  if (whole_text && number >= 0 && number <= UINT32_MAX && number == std::floor(number))
+    return static_cast<std::uint32_t>(number);
+  return std::nullopt;
+}
+
 /// Counts a swap of neighbours as one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> older(to.size() + 1);
@@ -148,6 +158,8 @@ result<std::string> normalize_address(std::string_view text) {
 
 result<std::uint32_t> parse_whole_number(std::string_view text, std::string_view what) {
   auto rest = trim(text);
+  if (const auto number = parse_scientific(rest))
+    return *number;
   if (const auto mark = rest.find_last_of(".,"); mark != npos) {
     const auto fraction = rest.substr(mark + 1);
     if (fraction.size() == 3 && rest[mark] == '.')
@@ -179,7 +191,7 @@ std::string suggestion(std::string_view text, std::span<const std::string_view> 
   std::string_view best;
   std::size_t least = lowered.size() > 4 ? 3 : 2;
   for (const auto word : words) {
-    if (const auto distance = edit_distance(lowered, word); distance < least) {
+    if (const auto distance = edit_distance(lowered, to_lower(word)); distance < least) {
       least = distance;
       best = word;
     }

@@ -25,6 +25,9 @@ constexpr auto names_of(plan_field) {
 }
 // clang-format on
 
+inline constexpr auto known_roles =
+    name_list("Compute", "Service", "System", "Application", "Storage", "Management");
+
 /// Sets a member of the location, or adds one item to its groups or aliases.
 result<> set_field(location& place, plan_field field, std::string_view text);
 
@@ -34,7 +37,7 @@ std::string field_text(const location& place, plan_field field);
 /// An origin without the https:// that goes without saying.
 result<std::string> normalize_address(std::string_view text);
 
-/// Takes a number as spreadsheets write it: 12, 12.0, 12,00 or 1,024.
+/// Takes a number as spreadsheets write it: 12, 12.0, 12,00, 1,024 or 1E+05.
 result<std::uint32_t> parse_whole_number(std::string_view text, std::string_view what);
 
 /// Whether a column or a property of this name would hold a password.

@@ -27,7 +27,7 @@ result<> multiply(std::vector<std::string>& items, std::string_view inside, std:
   for (const auto& range : *ranges) {
     count += (range.last - range.first) / range.step + 1;
     if (count > room / items.size())
-      return fail("it has too many items");
+      return fail("it has more than {}", counted(room, "item"));
   }
   std::vector<std::string> longer;
   longer.reserve(items.size() * count);
@@ -60,7 +60,7 @@ result<std::vector<std::string>> take_pattern(std::string_view& text, std::size_
   if (items[0].empty())
     return fail("a comma needs an item on each side");
   if (items.size() > room)
-    return fail("it has too many items");
+    return fail("it has more than {}", counted(room, "item"));
   return items;
 }
 

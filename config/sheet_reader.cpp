@@ -221,6 +221,14 @@ bool is_comment(const csv_row& row, const csv_column& first_column) {
   return first.starts_with('#') && (alone || (first_column.field && !is_value));
 }
 
+/// The sums below a table, which would otherwise read as a node in a rack named Total.
+bool is_total(const csv_row& row) {
+  const auto first = to_lower(*std::ranges::find_if_not(row.cells, &std::string::empty));
+  const auto word = std::string_view{first}.substr(0, first.find(':'));
+  return std::ranges::count(name_list("total", "totals", "subtotal", "grand total", "sum"), word) >
+         0;
+}
+
 }  // namespace
 
 void read_csv(std::string_view text, plan_draft& draft) {
@@ -234,6 +242,8 @@ void read_csv(std::string_view text, plan_draft& draft) {
   while (const auto row = header->rest.next()) {
     if (!row->fault.empty())
       draft.refuse(row->line, row->fault);
+    else if (is_total(*row))
+      draft.notice(row->line, "a row of totals is skipped", "totals");
     else if (row->cells != header->row.cells && !is_comment(*row, first_column))
       sheet.read_cells(row->cells, row->line);
     if (sheet.is_full())

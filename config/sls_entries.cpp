@@ -28,8 +28,17 @@ value take(value& object, std::string_view key) {
   return {};
 }
 
-value null_if_empty(value object) {
-  return object.members().empty() ? value{} : std::move(object);
+value with_sorted_keys(const value& content) {
+  auto items = content.items();
+  auto members = content.members();
+  for (auto& item : items)
+    item = with_sorted_keys(item);
+  for (auto& member : members)
+    member.content = with_sorted_keys(member.content);
+  std::ranges::stable_sort(members, {}, &value::member::key);
+  if (content.is_array())
+    return items;
+  return content.is_object() ? value{std::move(members)} : content;
 }
 
 std::string text_of(const value& content) {
@@ -124,6 +133,10 @@ const value& property(const value& object, std::string_view key) {
   return object[key];
 }
 
+value normalize_properties(const value& properties) {
+  return properties.members().empty() ? value{} : with_sorted_keys(properties);
+}
+
 sls_reading<location> location_from_sls(const std::string& xname, const value& entry) {
   sls_reading<location> reading{.record = {.xname = xname}};
   auto& place = reading.record;
@@ -155,7 +168,7 @@ sls_reading<location> location_from_sls(const std::string& xname, const value& e
       set(plan_field::mac_prefix, property(subnet, "MACPrefix"));
     set(plan_field::mac_prefix, take(rest, "MACprefix"));
   }
-  place.extra = null_if_empty(std::move(rest));
+  place.extra = normalize_properties(rest);
   apply_own(reading, own);
   place.xname = xname;
   return reading;
@@ -197,7 +210,7 @@ sls_reading<cable> cable_from_sls(const std::string& connector, const value& ent
                     .port = std::string{trim(port)},
                     .device = std::string{device},
                     .connector = connector,
-                    .extra = null_if_empty(std::move(rest))};
+                    .extra = normalize_properties(rest)};
   apply_own(reading, own);
   return reading;
 }
@@ -239,7 +252,7 @@ sls_reading<network> network_from_sls(std::string_view key, const value& entry) 
     take(rest, "Type");
   if (!properties.members().empty())
     rest.set(extra_key, std::move(properties));
-  net.extra = null_if_empty(std::move(rest));
+  net.extra = normalize_properties(rest);
   apply_own(reading, own);
   return reading;
 }

@@ -16,6 +16,9 @@ inline constexpr std::string_view own_property = "Muster";
 /// The member with this key in any case, as real files vary.
 const value& property(const value& object, std::string_view key);
 
+/// Properties as a record keeps them: in the order of their keys, and null if there are none.
+value normalize_properties(const value& properties);
+
 /// A record, as far as it could be read.
 template <class T>
 struct sls_reading {

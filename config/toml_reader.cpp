@@ -161,7 +161,8 @@ void read_cables(const table_reader& table, plan_draft& draft) {
   const auto ports = table.required("port");
   const auto extra = table.extra();
   const auto line = table.line("port");
-  if (devices.empty() || switches.empty() || ports.empty())
+  if (devices.empty() || switches.empty() || ports.empty() ||
+      !draft.afford(line, devices.size() * to_json(extra).size()))
     return;
   auto cables = lay_cables(devices, switches, ports);
   if (!draft.check(line, cables))

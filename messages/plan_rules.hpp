@@ -12,7 +12,7 @@
 
 namespace muster {
 
-inline constexpr std::size_t max_plan_locations = 2'000'000;
+inline constexpr std::size_t max_plan_locations = 1'000'000;
 /// An error counts the faults beyond these.
 inline constexpr std::size_t max_listed_faults = 10'000;
 
