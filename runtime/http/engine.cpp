@@ -26,12 +26,6 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds longest_wait{60000};
 
-long connections_allowed(std::size_t wanted) {
-  rlimit descriptors{};
-  ::getrlimit(RLIMIT_NOFILE, &descriptors);
-  return static_cast<long>(std::max<rlim_t>(1, std::min<rlim_t>(wanted, descriptors.rlim_cur / 4)));
-}
-
 }  // namespace
 
 struct engine::implementation {
@@ -58,7 +52,7 @@ struct engine::implementation {
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, this);
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, connections_allowed(kept_connections));
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, static_cast<long>(affordable(kept_connections)));
     curl_multi_setopt(multi, CURLMOPT_PIPELINING, long{CURLPIPE_NOTHING});
   }
 
@@ -160,6 +154,12 @@ struct engine::implementation {
   std::atomic<bool> stopping = false;
   std::thread thread;
 };
+
+std::size_t engine::affordable(std::size_t connections) {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::max<rlim_t>(1, std::min<rlim_t>(connections, descriptors.rlim_cur / 4));
+}
 
 engine::engine(std::size_t kept_connections)
     : self_{std::make_unique<implementation>(kept_connections)} {

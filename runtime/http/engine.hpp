@@ -14,7 +14,10 @@ class engine {
  public:
   using task = std::function<void()>;
 
-  /// Keeps so many connections for reuse, or a quarter of the descriptor limit if that is less.
+  /// So many connections, or a quarter of the descriptor limit if that is less.
+  static std::size_t affordable(std::size_t connections);
+
+  /// Keeps as many connections open as are affordable, those in use included.
   explicit engine(std::size_t kept_connections);
   /// Drops unfinished requests and tasks without calling them.
   ~engine();
