@@ -20,9 +20,9 @@ constexpr std::string_view default_network_type = "ethernet";
 value take(value& object, std::string_view key) {
   for (const auto& member : object.members()) {
     if (equal_ignoring_case(member.key, key)) {
-      const auto found = member;
+      auto found = member;
       object.erase(found.key);
-      return found.content;
+      return std::move(found.content);
     }
   }
   return {};

@@ -82,7 +82,7 @@ std::optional<std::string> normalize_host(std::string_view host) {
   if (host.ends_with('.'))
     host.remove_suffix(1);
   // Resolvers read 010.1 and 0x7f000001 as addresses, so a name may not end in a number.
-  const auto name = to_lower(host);
+  auto name = to_lower(host);
   const auto last = std::string_view{name}.substr(name.rfind('.') + 1);
   if (!is_host_name(name) || last.find_first_not_of("0123456789") == npos || last.starts_with("0x"))
     return std::nullopt;

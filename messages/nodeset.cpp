@@ -18,8 +18,9 @@ bool take_numbers(std::string_view name, std::string_view shape, std::vector<num
   const auto* at = name.begin();
   for (const char expected : shape) {
     if (!is_digit(expected)) {
-      if (at == name.end() || *at++ != expected)
+      if (at == name.end() || *at != expected)
         return false;
+      ++at;
       continue;
     }
     const auto* const start = at;

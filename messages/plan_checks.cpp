@@ -33,7 +33,7 @@ std::optional<std::uint64_t> nid_in(std::string_view name) {
   const bool prefixed = name.starts_with("nid");
   const auto digits = name.substr(prefixed ? 3 : 0);
   const bool padded = digits.size() > 1 && digits[0] == '0';
-  return padded && !(prefixed && digits.size() == 6) ? std::nullopt : parse_unsigned(digits);
+  return !padded || (prefixed && digits.size() == 6) ? parse_unsigned(digits) : std::nullopt;
 }
 
 class checker {

@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(several_dimensions_fold_into_products_with_the_largest_firs
 BOOST_AUTO_TEST_CASE(huge_sets_are_counted_and_combined_without_expansion) {
   const auto set =
       nodeset::parse("r[1-1000000]n[1-4000000000]!r[2-1000000]n[5-3999999999]").value();
-  BOOST_TEST(set.size() == 4'000'000'000 + 999'999 * 5);
+  BOOST_TEST(set.size() == 4'004'999'995U);
   BOOST_TEST(set.contains("r7n4000000000"));
   BOOST_TEST(!set.contains("r7n5"));
   BOOST_TEST(set.combine(set_operator::intersect, *nodeset::parse("r9n[3-8]"))->to_string() ==
