@@ -2,6 +2,7 @@
 #include "runtime/http/fetch.hpp"
 
 #include <curl/curl.h>
+#include <openssl/evp.h>
 
 #include "runtime/http/transfer.hpp"
 
@@ -45,6 +46,15 @@ std::string percent_encode(std::string_view text) {
       encoded += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
   }
   return encoded;
+}
+
+std::string basic_authorization(const std::string& user, const std::string& password) {
+  const auto plain = user + ":" + password;
+  std::string coded((plain.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
+                  reinterpret_cast<const unsigned char*>(plain.data()),
+                  static_cast<int>(plain.size()));
+  return "Basic " + coded;
 }
 
 }  // namespace muster::http

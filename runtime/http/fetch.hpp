@@ -31,4 +31,7 @@ result<http_reply> fetch(const fetch_request& request);
 /// Escapes all but letters, digits and "-._~".
 std::string percent_encode(std::string_view text);
 
+/// The value of an Authorization header.
+std::string basic_authorization(const std::string& user, const std::string& password);
+
 }  // namespace muster::http

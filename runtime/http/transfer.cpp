@@ -99,6 +99,8 @@ void transfer::prepare(outgoing request) {
   set(handle_, CURLOPT_CONNECTTIMEOUT_MS, std::max(1L, request_.connect_timeout.count()));
   set(handle_, CURLOPT_TIMEOUT_MS, std::max(1L, request_.timeout.count()));
   set(handle_, CURLOPT_FRESH_CONNECT, long{request_.fresh_connection});
+  const auto source = request_.source.empty() ? "" : "host!" + request_.source;
+  set<const char*>(handle_, CURLOPT_INTERFACE, source.empty() ? nullptr : source.c_str());
   set_method();
   set_headers();
   set_trust();

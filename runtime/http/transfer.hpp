@@ -38,6 +38,8 @@ struct outgoing {
   std::chrono::milliseconds connect_timeout{5000};
   std::chrono::milliseconds timeout{30000};
   std::size_t max_reply_bytes = 8 << 20;
+  /// The address of ours to connect from; empty for any.
+  std::string source;
   /// For a request that must not go out twice: libcurl repeats one whose reused connection closes.
   bool fresh_connection = false;
 };

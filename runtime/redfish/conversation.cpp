@@ -3,8 +3,7 @@
 
 #include <utility>
 
-#include <openssl/evp.h>
-
+#include "runtime/http/fetch.hpp"
 #include "runtime/redfish/fields.hpp"
 #include "runtime/redfish/links.hpp"
 
@@ -14,12 +13,7 @@ namespace {
 using way = login_habit::way;
 
 std::string basic_header(const login& who) {
-  const auto plain = who.user + ":" + who.password;
-  std::string coded((plain.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(coded.data()),
-                  reinterpret_cast<const unsigned char*>(plain.data()),
-                  static_cast<int>(plain.size()));
-  return "Authorization: Basic " + coded;
+  return "Authorization: " + http::basic_authorization(who.user, who.password);
 }
 
 bool is_root(const request& asked) {

@@ -1,0 +1,2 @@
+muster_library(sim runtime_http runtime_redfish runtime_ssdp config messages)
+muster_program(muster-sim sim)

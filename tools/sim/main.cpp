@@ -1,0 +1,127 @@
+// The command line of muster-sim.
+#include <fstream>
+
+#include <CLI/CLI.hpp>
+
+#include "messages/text.hpp"
+#include "tools/sim/serve.hpp"
+
+namespace muster::sim {
+namespace {
+
+struct command_line {
+  std::string directory;
+  serve_arguments serving;
+  std::string logins = "both";
+  double stagger_seconds = 0;
+  unsigned max_age_seconds = 1800;
+  order given;
+  std::string urls_file;
+};
+
+void add_serve(CLI::App& app, command_line& into) {
+  auto* serve = app.add_subcommand("serve", "Serve a machine room on loopback until stopped");
+  auto& options = into.serving.options;
+  serve->add_option("--plan", into.serving.plan_file, "The plan whose controllers to serve")
+      ->type_name("FILE");
+  serve->add_option("--recording", into.serving.recordings, "Serve a recorded machine")
+      ->type_name("[XNAME=]FILE");
+  serve->add_option("--announce", options.announce_to, "Where to send SSDP announcements")
+      ->type_name("HOST:PORT");
+  serve->add_option("--port", options.port, "The HTTPS port of all controllers");
+  serve->add_option("--user", options.redfish.factory.user, "The factory user")
+      ->capture_default_str();
+  serve->add_option("--password", options.redfish.factory.password, "The factory password")
+      ->capture_default_str();
+  serve->add_option("--parts", into.serving.parts,
+                    "What a node holds, such as cpus=2,gpus=0,dimms=8");
+  serve->add_option("--stagger", into.stagger_seconds, "Start the controllers over so many seconds")
+      ->check(CLI::Range(0, 86400));
+  serve
+      ->add_option("--max-age", into.max_age_seconds,
+                   "The seconds that an announcement is good for")
+      ->check(CLI::Range(1, 86400));
+  serve->add_option("--logins", into.logins, "How controllers take logins")
+      ->check(CLI::IsMember({"basic", "session", "both"}));
+  serve
+      ->add_option("--page-size", options.redfish.page_size,
+                   "The members in a page of a collection")
+      ->check(CLI::Range(1, 100000));
+}
+
+void add_orders(CLI::App& app, command_line& into) {
+  for (const auto& each : all_commands()) {
+    auto* command = app.add_subcommand(std::string{each.name}, std::string{each.help});
+    for (const auto argument : split(each.arguments, ' '))
+      command
+          ->add_option_function<std::string>(
+              std::string{argument},
+              [&into](const std::string& text) { into.given.arguments.push_back(text); })
+          ->required();
+    if (!each.flag.empty())
+      command->add_flag(std::string{each.flag}, into.given.flag);
+  }
+  app.add_subcommand("list", "Print each controller's xname and URL as JSON");
+  auto* stats = app.add_subcommand("stats", "Print counts of connections and requests as JSON");
+  stats->add_option("--urls", into.urls_file, "Write every request as METHOD URL")
+      ->type_name("FILE");
+  stats->add_flag("--reset", into.given.flag, "Then forget the connections and requests");
+}
+
+result<> run_serve(command_line line) {
+  auto& options = line.serving.options;
+  options.redfish.basic = line.logins != "session";
+  options.redfish.sessions = line.logins != "basic";
+  options.stagger = std::chrono::milliseconds{std::llround(line.stagger_seconds * 1000)};
+  options.max_age = std::chrono::seconds{line.max_age_seconds};
+  return serve(line.directory, std::move(line.serving));
+}
+
+result<> run_order(command_line line) {
+  const auto url = control_url_in(line.directory);
+  if (!url)
+    return pass(url);
+  if (!line.urls_file.empty())
+    line.given.arguments = {"urls"};
+  auto answer = run_remotely(*url, line.given);
+  if (!answer)
+    return pass(answer);
+  if (!line.urls_file.empty() &&
+      !(std::ofstream{line.urls_file} << (*answer)["urls"].text() << std::flush))
+    return fail(error_kind::unavailable, "cannot write {}", line.urls_file);
+  answer->erase("urls");
+  if (!answer->is_null())
+    fmt::print("{}\n", to_json(*answer, true));
+  return {};
+}
+
+int run(int count, char** arguments) {
+  CLI::App app{"A machine room that speaks Redfish and SSDP, with faults on demand", "muster-sim"};
+  command_line line;
+  app.require_subcommand(1)->fallthrough()->set_version_flag("--version", MUSTER_VERSION);
+  app.add_option("--dir", line.directory, "Where a running simulator keeps sim.json")
+      ->type_name("DIR")
+      ->envname("MUSTER_SIM")
+      ->required();
+  add_serve(app, line);
+  add_orders(app, line);
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& fault) {
+    return app.exit(fault) == 0 ? 0 : 2;
+  }
+  line.given.name = app.get_subcommands().front()->get_name();
+  const auto done =
+      line.given.name == "serve" ? run_serve(std::move(line)) : run_order(std::move(line));
+  if (done)
+    return 0;
+  fmt::print(stderr, "muster-sim: {}\n", done.error().message);
+  return done.error().kind == error_kind::invalid ? 2 : 1;
+}
+
+}  // namespace
+}  // namespace muster::sim
+
+int main(int count, char** arguments) {
+  return muster::sim::run(count, arguments);
+}

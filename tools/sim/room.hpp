@@ -1,0 +1,95 @@
+// A machine room: which hardware is where, and what hands can do to it. No I/O and no protocol.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "messages/plan.hpp"
+#include "tools/sim/hardware.hpp"
+
+namespace muster::sim {
+
+/// A controller's location. What is here stays when the card is moved.
+struct site {
+  std::string xname;
+  /// In 127.0.0.0/8.
+  std::string address;
+  std::size_t planned_nodes = 0;
+  card held;
+  /// False until a staggered start reaches it.
+  bool started = true;
+  bool silent = false;
+  std::chrono::milliseconds delay{0};
+
+  bool is_up() const { return held.id != 0 && started && !silent; }
+};
+
+/// What a change makes controllers say.
+struct news {
+  /// These have just started, and announce themselves.
+  std::vector<const site*> arrived;
+  /// These say that they leave.
+  std::vector<const site*> leaving;
+  /// These send an event to their subscribers.
+  std::vector<site*> changed;
+};
+
+class room {
+ public:
+  static result<room> build(const plan& design, const node_shape& shape);
+
+  const node_shape& shape() const { return shape_; }
+  /// In the order of the plan.
+  const std::vector<site*>& sites() const { return in_order_; }
+  site* at_address(const std::string& address) const;
+  /// The controllers in a place such as a slot or a cabinet, or the one that a node belongs to.
+  std::vector<site*> sites_of(std::string_view xname) const;
+  /// Takes an xname, or a name from the plan.
+  result<std::string> locate(std::string_view name) const;
+  /// Empty while the hardware has the version that it came with.
+  std::string_view firmware_of(hardware_id id) const;
+
+  // A location is the xname of a blade slot, a controller, a node or a part.
+  result<news> pull(const std::string& location);
+  result<news> insert(const std::string& location, bool new_hardware);
+  result<news> swap(const std::string& location);
+  result<news> move(const std::string& from, const std::string& to);
+  result<news> set_firmware(const std::string& location, const std::string& version);
+  /// The nodes in a place of any size.
+  news power(std::string_view xname, bool on) const;
+
+ private:
+  using thing = std::variant<card, node, loose_part>;
+  /// One place for one thing.
+  struct bay {
+    std::string xname;
+    site* owner = nullptr;
+    std::variant<card*, node*, loose_part*> content;
+    hardware_id id() const;
+  };
+
+  result<> add_sites(const plan& design);
+  result<> assign_addresses(const plan& design);
+  /// Several only for a blade slot with several controllers.
+  result<std::vector<bay>> bays_at(const std::string& location) const;
+  result<bay> bay_in_node(const std::string& location, site& owner) const;
+  void fill_with_new(const bay& place);
+  void report(const bay& place, news& into) const;
+
+  node_shape shape_;
+  std::map<std::string, std::unique_ptr<site>, std::less<>> sites_;
+  std::vector<site*> in_order_;
+  std::unordered_map<std::string, site*> by_address_;
+  std::unordered_map<std::string, std::string> xnames_;
+  /// What was last pulled from each location.
+  std::map<std::string, thing> shelf_;
+  std::map<std::string, unsigned> replacements_;
+  std::unordered_map<hardware_id, std::string> firmware_;
+};
+
+}  // namespace muster::sim

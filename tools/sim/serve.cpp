@@ -1,0 +1,153 @@
+// Reads the files that describe a room, and keeps the process alive around a simulator.
+#include "tools/sim/serve.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "config/plan_file.hpp"
+#include "messages/text.hpp"
+#include "messages/xname.hpp"
+
+namespace muster::sim {
+namespace {
+
+/// Where a recording stands if there is no plan.
+constexpr std::string_view lone_controller = "x3000c0s1b0";
+
+result<std::string> read_text(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text;
+  std::array<char, 1 << 16> buffer;
+  while (file && text.size() <= max_plan_bytes)
+    text.append(buffer.data(), file.read(buffer.data(), buffer.size()).gcount());
+  if (!file.eof())
+    return fail("cannot read {}: {}", path,
+                file ? "it is too large" : std::system_category().message(errno));
+  return text;
+}
+
+result<> load_recording(const std::string& argument, serve_arguments& into) {
+  const auto mark = argument.find('=');
+  const auto xname =
+      mark == std::string::npos ? "" : normalize_xname(argument.substr(0, mark)).value_or("");
+  const auto path = xname.empty() ? argument : argument.substr(mark + 1);
+  const auto text = read_text(path);
+  if (!text)
+    return pass(text);
+  auto recorded = recording::parse(*text);
+  if (!recorded)
+    return fail("{}: {}", path, recorded.error().message);
+  if (!into.options.redfish.recordings
+           .emplace(xname, std::make_shared<recording>(std::move(*recorded)))
+           .second)
+    return fail("{}: several recordings need a controller each, as in {}=FILE", path,
+                lone_controller);
+  if (into.plan_file.empty())
+    into.options.design.locations.push_back(
+        xname.empty() ? location{.xname = std::string{lone_controller}, .ip = "127.0.0.1"}
+                      : location{.xname = xname});
+  return {};
+}
+
+result<> load(serve_arguments& given) {
+  if (given.plan_file.empty() && given.recordings.empty())
+    return fail("serve needs --plan or --recording");
+  const auto shape = node_shape::parse(given.parts);
+  if (!shape)
+    return pass(shape);
+  given.options.shape = *shape;
+  for (const auto& argument : given.recordings)
+    if (auto loaded = load_recording(argument, given); !loaded)
+      return loaded;
+  if (given.plan_file.empty())
+    return {};
+  const auto text = read_text(given.plan_file);
+  if (!text)
+    return pass(text);
+  auto file = read_plan(*text, given.plan_file, {});
+  if (!file)
+    return pass(file);
+  given.options.design = std::move(file->content);
+  return {};
+}
+
+/// The lock lasts as long as the process.
+result<> claim(const std::string& directory) {
+  std::error_code ignored;
+  std::filesystem::create_directories(directory, ignored);
+  const int lock = ::open((directory + "/sim.lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+  if (lock < 0)
+    return fail("cannot write in {}: {}", directory, std::system_category().message(errno));
+  if (::flock(lock, LOCK_EX | LOCK_NB) != 0)
+    return fail(error_kind::conflict, "another simulator is running in {}", directory);
+  std::filesystem::remove(directory + "/sim.json", ignored);
+  return {};
+}
+
+result<> publish(const std::string& path, value description) {
+  const auto text = to_json(description.set("pid", ::getpid()), true) + "\n";
+  const auto draft = path + ".new";
+  const int file = ::open(draft.c_str(), O_CREAT | O_WRONLY | O_TRUNC | O_CLOEXEC, 0600);
+  const bool written = file >= 0 && ::write(file, text.data(), text.size()) == std::ssize(text) &&
+                       ::close(file) == 0 && ::rename(draft.c_str(), path.c_str()) == 0;
+  if (!written)
+    return fail(error_kind::unavailable, "cannot write {}: {}", path,
+                std::system_category().message(errno));
+  return {};
+}
+
+void raise_descriptor_limit() {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
+}  // namespace
+
+result<> serve(const std::string& directory, serve_arguments given) {
+  if (auto loaded = load(given); !loaded)
+    return loaded;
+  if (auto claimed = claim(directory); !claimed)
+    return claimed;
+  raise_descriptor_limit();
+  sigset_t endings;
+  sigemptyset(&endings);
+  sigaddset(&endings, SIGINT);
+  sigaddset(&endings, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+
+  const auto running = simulator::start(given.options);
+  if (!running)
+    return pass(running);
+  // A large plan takes more memory than the room that is built from it.
+  given = {};
+  ::malloc_trim(0);
+  const auto& description = (*running)->description();
+  if (auto published = publish(directory + "/sim.json", description); !published)
+    return published;
+  fmt::print(stderr, "muster-sim: {} with {} on port {}\n",
+             counted(description["controllers"].integer(), "controller"),
+             counted(description["nodes"].integer(), "node"), description["port"].integer());
+  int signal = 0;
+  sigwait(&endings, &signal);
+  ::unlink((directory + "/sim.json").c_str());
+  return {};
+}
+
+result<std::string> control_url_in(const std::string& directory) {
+  const auto description = parse_json(read_text(directory + "/sim.json").value_or(""));
+  if (!description)
+    return fail(error_kind::unavailable, "no simulator is running in {}", directory);
+  return (*description)["control"].text();
+}
+
+}  // namespace muster::sim
