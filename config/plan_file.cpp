@@ -44,7 +44,8 @@ result<plan_file> read_plan(std::string_view text, std::string_view file_name, c
     draft.refuse(1, decoded ? "the file is empty" : decoded.error().message);
     return draft.finish();
   }
-  switch (format ? *format : format_of(file_name).value_or(guess_format(*decoded))) {
+  const auto chosen = format ? *format : format_of(file_name).value_or(guess_format(*decoded));
+  switch (chosen) {
     case plan_format::toml:
       read_toml(*decoded, draft);
       break;
@@ -55,7 +56,10 @@ result<plan_file> read_plan(std::string_view text, std::string_view file_name, c
       read_csv(*decoded, draft);
       break;
   }
-  return draft.finish();
+  auto file = draft.finish();
+  if (file)
+    file->format = chosen;
+  return file;
 }
 
 result<plan_file> read_plan_row(const std::vector<std::pair<std::string, std::string>>& columns,

@@ -26,6 +26,7 @@ struct plan_file {
   plan content;
   /// What was guessed or left out, each as FILE:LINE: text.
   std::vector<std::string> notices;
+  plan_format format = plan_format::toml;
 };
 
 /// By the extension, in any case.

@@ -70,6 +70,8 @@ struct failure {
 
 struct observation {
   std::vector<observed_node> nodes;
+  /// The controller may have a node that `nodes` lacks.
+  bool nodes_incomplete = false;
   std::vector<observed_slot> slots;
   /// The controller's own board, its enclosure and the power supplies. From a walk only.
   observed_contents own;

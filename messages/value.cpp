@@ -93,4 +93,13 @@ void value::erase(std::string_view key) {
     std::erase_if(*entries, [&](const member& entry) { return entry.key == key; });
 }
 
+value differences(const value& from, const value& to) {
+  value changed = value::object{};
+  for (const auto* side : {&from, &to})
+    for (const auto& [key, content] : side->members())
+      if (from[key] != to[key])
+        changed.set(key, value::object{{"from", from[key]}, {"to", to[key]}});
+  return changed;
+}
+
 }  // namespace muster

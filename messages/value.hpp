@@ -76,6 +76,9 @@ struct value::member {
   bool operator==(const member&) const = default;
 };
 
+/// For each member in which two objects differ, its values as `from` and `to`.
+value differences(const value& from, const value& to);
+
 inline constexpr std::size_t max_json_depth = 64;
 
 /// Takes a byte order mark. Refuses nesting beyond `max_json_depth`.

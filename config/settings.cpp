@@ -1,0 +1,137 @@
+#include "config/settings.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include <toml++/toml.h>
+
+#include "messages/text.hpp"
+#include "messages/time.hpp"
+
+namespace muster {
+namespace {
+
+using reader = std::function<result<>(const toml::node&)>;
+
+template <class T>
+reader from_text(T& target, auto parse) {
+  return [&target, parse](const toml::node& given) -> result<> {
+    if (!given.is_string())
+      return fail("must be text in quotes");
+    const auto parsed = parse(given.as_string()->get());
+    if (!parsed)
+      return pass(parsed);
+    target = *parsed;
+    return {};
+  };
+}
+
+reader boolean(bool& target) {
+  return [&target](const toml::node& given) -> result<> {
+    if (!given.is_boolean())
+      return fail("must be true or false");
+    target = given.as_boolean()->get();
+    return {};
+  };
+}
+
+reader list(std::vector<std::string>& target, auto check) {
+  return [&target, check](const toml::node& given) -> result<> {
+    const auto* items = given.as_array();
+    if (items == nullptr || !(items->empty() || items->is_homogeneous<std::string>()))
+      return fail(R"(must be a list of texts, as in ["a", "b"])");
+    for (const auto& item : *items)
+      if (const auto checked = check(target.emplace_back(item.as_string()->get())); !checked)
+        return pass(checked);
+    return {};
+  };
+}
+
+result<settings::duration> interval(const std::string& text) {
+  const auto length = parse_duration(text);
+  if (length && *length < std::chrono::milliseconds{10})
+    return fail("must be 10ms or more");
+  return length;
+}
+
+/// Controllers are told this address, so it has to be one.
+result<endpoint> own_address(const std::string& text) {
+  const auto where = parse_endpoint(text);
+  if (where && (where->host == "0.0.0.0" || where->host == "::"))
+    return fail("must be the address at which controllers reach the hub, not a wildcard");
+  return where;
+}
+
+std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
+  const auto path = [folder](const std::string& text) {
+    return result<std::string>{text.empty() ? "" : (folder / text).string()};
+  };
+  const auto any = [](const std::string&) { return result<>{}; };
+  return {
+      {"api.listen", from_text(into.api_listen, parse_endpoint)},
+      {"api.certificate", from_text(into.api_certificate, path)},
+      {"api.key", from_text(into.api_key, path)},
+      {"events.listen", from_text(into.events_listen, parse_endpoint)},
+      {"events.replay_listen", from_text(into.replay_listen, parse_endpoint)},
+      {"discovery.approval", boolean(into.approval)},
+      {"discovery.listen", from_text(into.ssdp_listen, parse_endpoint)},
+      {"discovery.interfaces", list(into.ssdp_interfaces, any)},
+      {"discovery.search", list(into.ssdp_search, parse_endpoint)},
+      {"redfish.ca_file", from_text(into.ca_file, path)},
+      {"redfish.event_listen", from_text(into.redfish_event_listen, own_address)},
+      {"redfish.poll_interval", from_text(into.poll_interval, interval)},
+      {"redfish.walk_interval", from_text(into.walk_interval, interval)},
+      {"redfish.connect_timeout", from_text(into.connect_timeout, interval)},
+      {"redfish.request_timeout", from_text(into.request_timeout, interval)},
+      {"secrets.key_file", from_text(into.key_file, path)},
+  };
+}
+
+result<> unknown(const std::map<std::string, reader>& known, const std::string& section) {
+  std::vector<std::string> near;
+  for (const auto& [key, read] : known)
+    if (key.starts_with(section + "."))
+      near.push_back(key.substr(section.size() + 1));
+  if (near.empty())
+    return fail("is unknown; the sections are api, events, discovery, redfish and secrets");
+  return fail("is unknown; [{}] has {}", section, join(near, ", "));
+}
+
+}  // namespace
+
+result<settings> read_settings(std::string_view text, const std::string& file_name) {
+  toml::table root;
+  try {
+    root = toml::parse(text);
+  } catch (const toml::parse_error& cause) {
+    return fail("{}:{}: {}", file_name, cause.source().begin.line, printable(cause.description()));
+  }
+  settings read;
+  const auto known = readers(read, std::filesystem::path{file_name}.parent_path());
+  std::multimap<std::size_t, std::string> faults;
+  const auto take = [&](const std::string& section, const std::string& key,
+                        const toml::node& given) {
+    const auto found = known.find(key);
+    if (const auto done = found == known.end() ? unknown(known, section) : found->second(given);
+        !done)
+      faults.emplace(given.source().begin.line, printable(key) + ": " + done.error().message);
+  };
+  for (const auto& [name, section] : root) {
+    const auto prefix = to_lower(name.str());
+    if (!section.is_table())
+      take("", prefix, section);
+    else
+      for (const auto& [key, given] : *section.as_table())
+        take(prefix, prefix + "." + to_lower(key.str()), given);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [line, cause] : faults)
+    lines.push_back(fmt::format("{}:{}: {}", file_name, line, cause));
+  if (!lines.empty())
+    return fail("{}", join(lines, "\n"));
+  return read;
+}
+
+}  // namespace muster

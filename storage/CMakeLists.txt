@@ -1,0 +1,2 @@
+muster_library(storage messages PkgConfig::rocksdb)
+muster_add_folders()

@@ -1,0 +1,157 @@
+#include "storage/journal.hpp"
+
+#include <ctime>
+
+#include "messages/worker_pool.hpp"
+
+namespace muster::storage {
+namespace {
+
+constexpr std::size_t deciding_threads = 2;
+/// An update that has lost this many conflicts is decided on the writing thread, where it cannot
+/// lose. A change to 10,000 nodes would otherwise never get past a stream of small ones.
+constexpr int conflicts_before_priority = 2;
+constexpr std::size_t max_batch_bytes = 4 << 20;
+constexpr std::chrono::seconds clock_check_interval{1};
+
+struct update_job {
+  std::string by;
+  journal::decision<void> decide;
+  std::function<void(result<sequence>)> done;
+  int conflicts = 0;
+  /// Missing if the writing thread is to decide.
+  std::optional<transaction> decided;
+  sequence first = 0;
+};
+
+using job_pointer = std::shared_ptr<update_job>;
+
+}  // namespace
+
+clock_reading read_clocks() {
+  // Unlike the steady clock, this one goes on while the machine is suspended.
+  timespec boot{};
+  ::clock_gettime(CLOCK_BOOTTIME, &boot);
+  return {wall_clock(),
+          std::chrono::seconds{boot.tv_sec} + std::chrono::microseconds{boot.tv_nsec / 1000}};
+}
+
+struct journal::implementation {
+  implementation(store& target, std::function<clock_reading()> read_clock)
+      : source{target}, clock{std::move(read_clock)}, output{target} {}
+
+  /// Returns whether there is something to commit. If not, the job has been answered.
+  bool decide(update_job& job) {
+    auto& change = job.decided.emplace(source.latest(), job.by);
+    const auto outcome = guarded([&] { return job.decide(change); });
+    if (outcome && change.changes_anything())
+      return true;
+    job.done(outcome ? result<sequence>{0} : pass(outcome));
+    return false;
+  }
+
+  void start(const job_pointer& job) {
+    deciders.post([this, job] {
+      if (decide(*job))
+        enqueue(job);
+    });
+  }
+
+  void enqueue(const job_pointer& job) {
+    {
+      const std::scoped_lock lock{mutex};
+      ready.push_back(job);
+    }
+    wake.notify_one();
+  }
+
+  /// A job without a decision needs a snapshot with nothing unwritten, so it begins a batch.
+  job_pointer take(bool batch_is_empty) {
+    const std::scoped_lock lock{mutex};
+    if (ready.empty() || (!ready.front()->decided && !batch_is_empty))
+      return nullptr;
+    auto job = std::move(ready.front());
+    ready.pop_front();
+    return job;
+  }
+
+  void write_batch() {
+    std::vector<job_pointer> added;
+    std::vector<job_pointer> losers;
+    output.begin(clock());
+    while (output.bytes() < max_batch_bytes) {
+      const auto job = take(added.empty());
+      if (!job)
+        break;
+      if (!job->decided && !decide(*job))
+        continue;
+      const auto lost = guarded([&] { return result<bool>{output.conflicts(*job->decided)}; });
+      if (!lost) {
+        job->done(pass(lost));
+      } else if (*lost) {
+        losers.push_back(job);
+      } else {
+        job->first = output.add(*job->decided);
+        added.push_back(job);
+      }
+      job->decided.reset();
+    }
+    const bool has_commits = output.has_commits();
+    const auto changes = output.finish();
+    if (changes && has_commits) {
+      const std::scoped_lock lock{listeners_mutex};
+      for (const auto& heard : listeners)
+        heard(*changes);
+    }
+    for (const auto& job : added)
+      job->done(changes ? result<sequence>{job->first} : pass(changes));
+    for (const auto& job : losers)
+      ++job->conflicts < conflicts_before_priority ? start(job) : enqueue(job);
+  }
+
+  void write_until(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      write_batch();
+      std::unique_lock lock{mutex};
+      wake.wait_for(lock, stop, clock_check_interval, [this] { return !ready.empty(); });
+    }
+  }
+
+  store& source;
+  std::function<clock_reading()> clock;
+  writer output;
+  std::mutex mutex;
+  std::condition_variable_any wake;
+  std::deque<job_pointer> ready;
+  std::mutex listeners_mutex;
+  std::vector<listener> listeners;
+  worker_pool deciders{deciding_threads};
+  std::jthread writing{[this](const std::stop_token& stop) { write_until(stop); }};
+};
+
+journal::journal(store& target, std::function<clock_reading()> clock)
+    : self_{std::make_unique<implementation>(target, std::move(clock))} {}
+
+journal::~journal() {
+  stop();
+}
+
+void journal::submit(std::string by, decision<void> decide,
+                     std::function<void(result<sequence>)> done) {
+  self_->start(std::make_shared<update_job>(std::move(by), std::move(decide), std::move(done)));
+}
+
+void journal::listen(listener heard) {
+  const std::scoped_lock lock{self_->listeners_mutex};
+  self_->listeners.push_back(std::move(heard));
+}
+
+void journal::stop() {
+  self_->deciders.stop();
+  self_->writing = {};
+  const std::scoped_lock lock{self_->mutex, self_->listeners_mutex};
+  self_->ready.clear();
+  self_->listeners.clear();
+}
+
+}  // namespace muster::storage

@@ -1,0 +1,72 @@
+#include "storage/queries/queries.hpp"
+
+#include "storage/queries/views.hpp"
+
+namespace muster::storage {
+namespace {
+
+using query = std::function<reply(const snapshot&, const api_call&)>;
+
+reply list_tokens(const snapshot& view, const api_call& /*call*/) {
+  std::map<std::string, role> by_name;
+  view.each<token_record>([&](auto, const auto& token) { by_name[token.name] = token.rights; });
+  json_rows rows;
+  for (const auto& [name, rights] : by_name)
+    rows.add(value::object{{"name", name}, {"role", name_of(rights)}});
+  return rows.finish();
+}
+
+reply list_credentials(const snapshot& view, const api_call& /*call*/) {
+  json_rows rows;
+  view.each<credential_record>([&](std::string_view key, const credential_record& credential) {
+    const auto pieces = split(key, '/');
+    rows.add(value::object{{"kind", pieces[0]},
+                           {"scope", pieces[1] == "s0" ? "default" : pieces[1]},
+                           {"user", credential.user}});
+  });
+  return rows.finish();
+}
+
+}  // namespace
+
+std::vector<route> query_routes(const store& source) {
+  std::vector<route> routes;
+  const auto add = [&](std::string_view path, std::vector<std::string_view> parameters,
+                       query answer, role needs = role::viewer) {
+    const std::string_view moment = path == "/diff" ? "to" : "at";
+    parameters.push_back(moment);
+    const auto handle = [&source, moment, answer = std::move(answer)](
+                            const api_call& call, const api_responder& respond) {
+      respond(guarded([&]() -> reply {
+        const auto view = source.at(call[moment]);
+        return view ? answer(*view, call) : pass(view);
+      }));
+    };
+    routes.push_back({"GET", path, needs, std::move(parameters), handle});
+  };
+  add("/nodes", {"set"}, list_nodes);
+  add("/controllers", {"set"}, list_controllers);
+  add("/location", {"name!"}, show_location);
+  add("/parts", {"set", "serial", "kind", "after", "limit"}, list_parts);
+  add("/parts/outliers", {"set"}, list_outliers);
+  add("/discovery", {}, show_discovery);
+  add("/groups", {}, list_groups);
+  add("/plan", {}, show_plan);
+  add("/history", {"name!"}, show_history);
+  add("/events", {"since", "limit"}, list_events);
+  add("/tokens", {}, list_tokens, role::admin);
+  add("/credentials", {}, list_credentials, role::operator_);
+  add("/diff", {"from!", "set"}, [&source](const snapshot& after, const api_call& call) -> reply {
+    const auto before = source.at(call["from"]);
+    return before ? show_difference(*before, after, call) : pass(before);
+  });
+  add("/journal", {}, [&source](const snapshot& view, const api_call&) {
+    return to_json(
+        value::object{{"epoch", source.epoch()},
+                      {"seq", view.seq()},
+                      {"time", view.seq() == 0 ? value{} : view.event(view.seq())["time"]}});
+  });
+  return routes;
+}
+
+}  // namespace muster::storage

@@ -1,0 +1,48 @@
+#include "storage/transaction.hpp"
+
+#include <algorithm>
+
+#include "messages/hardware.hpp"
+#include "storage/keys.hpp"
+
+namespace muster::storage {
+
+transaction::entry& transaction::touch(std::string_view table, std::string_view key) {
+  const auto [place, is_new] = entries_.try_emplace(keys::record(table, key));
+  if (is_new) {
+    const auto found = base_.find(table, key);
+    place->second = {.version = found.version, .stored = std::string{found.bytes}};
+  }
+  return place->second;
+}
+
+std::shared_ptr<const plan_index> transaction::plan() {
+  touch(revision_record::table, "plan");
+  return base_.plan();
+}
+
+void transaction::emit(std::string_view type, std::string_view subject, const value& data,
+                       std::vector<std::string> about) {
+  if (about.empty())
+    about.emplace_back(subject);
+  events_.push_back({.type = std::string{type},
+                     .subject = std::string{subject},
+                     .data = data.is_null() ? encode(value{value::object{}}) : encode(data),
+                     .about = std::move(about),
+                     .why = cause_});
+}
+
+transaction::cause transaction::lead() {
+  ensure(!events_.empty(), "a cause is emitted before it leads");
+  return cause_ = {events_.size() - 1, true};
+}
+
+bool transaction::changes_anything() const {
+  if (!events_.empty())
+    return true;
+  ensure(std::ranges::none_of(entries_, [](const auto& item) { return item.second.changed(); }),
+         "every change to a record has an event");
+  return false;
+}
+
+}  // namespace muster::storage

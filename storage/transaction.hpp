@@ -1,0 +1,100 @@
+// One decision: what it read from a snapshot, and the records and events that it wants committed.
+// It sees its own writes, except in scans.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "storage/snapshot.hpp"
+
+namespace muster::storage {
+
+class transaction {
+ public:
+  /// An event as the cause of others. The default is none.
+  struct cause {
+    sequence number = 0;
+    /// The number counts from the commit's first event.
+    bool within_commit = false;
+  };
+
+  transaction(snapshot base, std::string by) : base_{std::move(base)}, by_{std::move(by)} {}
+
+  template <class T>
+  std::optional<T> get(std::string_view key) {
+    const auto& bytes = touch(T::table, key).current();
+    return bytes.empty() ? std::nullopt : std::optional{decode_stored<T>(bytes)};
+  }
+
+  template <class T>
+  bool has(std::string_view key) {
+    return !touch(T::table, key).current().empty();
+  }
+
+  /// Writes nothing if the record is as it was. Whoever changes a record also emits an event.
+  template <class T>
+  void put(std::string_view key, const T& record) {
+    touch(T::table, key).wanted = encode(record);
+  }
+
+  template <class T>
+  void erase(std::string_view key) {
+    touch(T::table, key).wanted = "";
+  }
+
+  /// The snapshot, for reading a whole table: any later write to that table is a conflict.
+  template <class T>
+  const snapshot& whole() {
+    whole_tables_.push_back(T::table);
+    return base_;
+  }
+
+  /// The snapshot, for reads on which the outcome need not depend.
+  const snapshot& unchecked() const { return base_; }
+
+  std::shared_ptr<const plan_index> plan();
+
+  /// `history` finds the event under each term in `about`; with none, under its subject.
+  void emit(std::string_view type, std::string_view subject, const value& data,
+            std::vector<std::string> about = {});
+  /// Makes the event that was emitted last the cause of those that follow.
+  cause lead();
+  /// Makes an earlier event the cause of those that follow.
+  void follow(cause earlier) { cause_ = earlier; }
+
+  bool changes_anything() const;
+
+ private:
+  friend class writer;
+
+  struct entry {
+    sequence version = 0;
+    std::string stored;
+    std::optional<std::string> wanted;
+
+    const std::string& current() const { return wanted ? *wanted : stored; }
+    bool changed() const { return wanted && *wanted != stored; }
+  };
+
+  struct draft {
+    std::string type;
+    std::string subject;
+    std::string data;
+    std::vector<std::string> about;
+    cause why;
+  };
+
+  entry& touch(std::string_view table, std::string_view key);
+
+  snapshot base_;
+  std::string by_;
+  cause cause_;
+  /// By `keys::record`.
+  std::unordered_map<std::string, entry> entries_;
+  std::vector<std::string_view> whole_tables_;
+  std::vector<draft> events_;
+};
+
+}  // namespace muster::storage

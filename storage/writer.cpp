@@ -1,0 +1,145 @@
+#include "storage/writer.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <rocksdb/write_batch.h>
+
+#include "messages/event.hpp"
+#include "storage/database.hpp"
+#include "storage/keys.hpp"
+
+namespace muster::storage {
+namespace {
+
+constexpr std::size_t slots = 1 << 18;
+
+std::size_t slot_of(std::string_view key) {
+  return std::hash<std::string_view>{}(key) % slots;
+}
+
+/// The table and the key in what `keys::record` made.
+std::pair<std::string_view, std::string_view> parts_of(std::string_view record_key) {
+  const auto end = record_key.find('\0');
+  return {record_key.substr(0, end), record_key.substr(end + 1, record_key.size() - end - 2)};
+}
+
+}  // namespace
+
+writer::writer(store& target)
+    : store_{target}, head_{target.head_at_open_}, written_(slots), eras_{target.eras_} {
+  head_.epoch = target.epoch();
+}
+
+writer::~writer() = default;
+
+void writer::begin(clock_reading now) {
+  batch_ = std::make_unique<rocksdb::WriteBatch>();
+  next_ = head_;
+  // Across a restart only a step back shows: a step forward looks like time spent stopped.
+  const auto expected = last_reading_ ? last_reading_->wall + (now.elapsed - last_reading_->elapsed)
+                                      : std::max(now.wall, head_.time);
+  last_reading_ = now;
+  const bool stepped = std::chrono::abs(now.wall - expected) > step_tolerance ||
+                       head_.time - now.wall > step_tolerance;
+  const bool is_first = head_.seq == 0;
+  next_.time = stepped || is_first ? now.wall : std::max(now.wall, head_.time);
+  time_text_ = to_string(next_.time);
+  if (is_first) {
+    eras_ = {{.start = now.wall}};
+    batch_->Put(store_.data().index, keys::era(0), encode(eras_[0]));
+  } else if (stepped) {
+    begin_era(now.wall, std::max(expected, head_.time));
+  }
+}
+
+void writer::begin_era(timestamp start, timestamp expected) {
+  eras_.back().end = expected;
+  eras_.push_back({.start = start, .follows = head_.seq});
+  for (const auto index : {eras_.size() - 2, eras_.size() - 1})
+    batch_->Put(store_.data().index, keys::era(index), encode(eras_[index]));
+  transaction notice{store_.latest(), std::string{by_the_hub}};
+  notice.emit("clock.stepped", "hub",
+              value::object{{"from", to_string(expected)}, {"to", to_string(start)}});
+  add(notice);
+}
+
+bool writer::conflicts(const transaction& decided) const {
+  const auto suspect = [&](std::string_view key) {
+    return written_[slot_of(key)] > decided.base_.seq();
+  };
+  const auto durable = store_.latest();
+  return std::ranges::any_of(decided.whole_tables_, suspect) ||
+         std::ranges::any_of(decided.entries_, [&](const auto& read) {
+           const auto [table, key] = parts_of(read.first);
+           return suspect(read.first) && (keys_in_batch_.contains(read.first) ||
+                                          durable.find(table, key).version != read.second.version);
+         });
+}
+
+sequence writer::add(const transaction& decided) {
+  const auto& data = store_.data();
+  const auto first = next_.seq + 1;
+  std::map<std::string_view, std::vector<sequence>> about;
+  for (const auto& event : decided.events_) {
+    const event_header header{.epoch = next_.epoch,
+                              .seq = ++next_.seq,
+                              .time = time_text_,
+                              .type = event.type,
+                              .subject = event.subject,
+                              .cause = event.why.number + (event.why.within_commit ? first : 0),
+                              .by = decided.by_,
+                              .commit = first};
+    batch_->Put(data.events, keys::number(header.seq), pack_event(header, event.data));
+    for (const auto& term : event.about)
+      about[term].push_back(header.seq - first);
+  }
+  for (const auto& [term, offsets] : about)
+    batch_->Put(data.index, keys::about(term) + keys::number(first), encode(offsets));
+  for (const auto& [key, entry] : decided.entries_) {
+    if (!entry.changed())
+      continue;
+    batch_->Put(data.records, keys::version(key, first), *entry.wanted);
+    written_[slot_of(key)] = written_[slot_of(parts_of(key).first)] = first;
+    keys_in_batch_[key] = first;
+  }
+  return first;
+}
+
+std::size_t writer::bytes() const {
+  return batch_->GetDataSize();
+}
+
+result<std::vector<record_change>> writer::finish() {
+  const auto batch = std::move(batch_);
+  const auto written = std::exchange(keys_in_batch_, {});
+  if (has_commits() && !broken_) {
+    const auto& data = store_.data();
+    batch->Put(data.index, keys::time(eras_.size() - 1, next_.time), keys::number(next_.seq));
+    batch->Put(data.index, keys::head, encode(next_));
+    rocksdb::WriteOptions options;
+    options.sync = true;
+    if (const auto status = data.db->Write(options, batch.get()); !status.ok())
+      broken_ =
+          fail(error_kind::unavailable,
+               "cannot write the journal: {}; mend that and restart musterd", status.ToString())
+              .error();
+  }
+  if (broken_)
+    return std::unexpected{*broken_};
+  if (has_commits()) {
+    const std::scoped_lock lock{store_.eras_mutex_};
+    store_.eras_ = eras_;
+    store_.durable_ = next_.seq;
+    head_ = next_;
+  }
+  std::vector<record_change> changes;
+  changes.reserve(written.size());
+  for (const auto& [record_key, version] : written) {
+    const auto [table, key] = parts_of(record_key);
+    changes.push_back({std::string{table}, std::string{key}, version});
+  }
+  return changes;
+}
+
+}  // namespace muster::storage
