@@ -116,6 +116,11 @@ struct plan {
   std::vector<network> networks;
 
   bool operator==(const plan&) const = default;
+  static void fields(auto& self, auto&& field) {
+    field("locations", self.locations);
+    field("cables", self.cables);
+    field("networks", self.networks);
+  }
 };
 
 }  // namespace muster

@@ -14,6 +14,10 @@ const T& or_empty(const T* found) {
 }  // namespace
 
 value::value() = default;
+template <std::same_as<bool> T>
+value::value(T flag) : data_{flag} {}
+template value::value(bool flag);
+value::value(std::int64_t number) : data_{number} {}
 value::value(double number) : data_{number} {}
 value::value(std::string text) : data_{std::move(text)} {}
 value::value(std::string_view text) : data_{std::string{text}} {}

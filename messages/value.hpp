@@ -23,10 +23,12 @@ class value {
   enum class kind { null, boolean, integer, real, text, array, object };
 
   value();
-  value(std::same_as<bool> auto flag) : data_{flag} {}
+  template <std::same_as<bool> T>
+  value(T flag);
   template <std::integral T>
     requires(!std::same_as<T, bool>)
-  value(T number) : data_{static_cast<std::int64_t>(number)} {}
+  value(T number) : value{static_cast<std::int64_t>(number)} {}
+  value(std::int64_t number);
   value(double number);
   value(std::string text);
   value(std::string_view text);

@@ -116,6 +116,7 @@ std::expected<observation, failure> survey(resources& from) {
   if (from.is_waiting())
     return seen;
   conclude(all, seen);
+  seen.nodes_incomplete = all.numbered > all.nodes.size() || root["Systems"].is_null();
   seen.event_service = link_of(root["EventService"]);
   seen.problems = from.problems();
   if (all.nodes.empty() && all.slots.empty() && seen.own.found.parts.empty() &&

@@ -1,0 +1,1 @@
+muster_library(runtime_crypto runtime_process PkgConfig::sodium)

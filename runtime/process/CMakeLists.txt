@@ -1,0 +1,1 @@
+muster_library(runtime_process messages spdlog::spdlog)

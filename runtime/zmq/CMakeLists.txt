@@ -1,0 +1,1 @@
+muster_library(runtime_zmq runtime_process ${zmq})
