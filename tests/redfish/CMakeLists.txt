@@ -1,0 +1,1 @@
+muster_test(redfish runtime_redfish)

@@ -1,0 +1,1 @@
+muster_test(ssdp runtime_ssdp)
