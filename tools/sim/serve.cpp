@@ -7,11 +7,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 
+#include "config/files.hpp"
 #include "config/plan_file.hpp"
 #include "messages/text.hpp"
 #include "messages/xname.hpp"
@@ -19,27 +18,16 @@
 namespace muster::sim {
 namespace {
 
+constexpr std::size_t max_file_bytes = 64 << 20;
 /// Where a recording stands if there is no plan.
 constexpr std::string_view lone_controller = "x3000c0s1b0";
-
-result<std::string> read_text(const std::string& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string text;
-  std::array<char, 1 << 16> buffer;
-  while (file && text.size() <= max_plan_bytes)
-    text.append(buffer.data(), file.read(buffer.data(), buffer.size()).gcount());
-  if (!file.eof())
-    return fail("cannot read {}: {}", path,
-                file ? "it is too large" : std::system_category().message(errno));
-  return text;
-}
 
 result<> load_recording(const std::string& argument, serve_arguments& into) {
   const auto mark = argument.find('=');
   const auto xname =
       mark == std::string::npos ? "" : normalize_xname(argument.substr(0, mark)).value_or("");
   const auto path = xname.empty() ? argument : argument.substr(mark + 1);
-  const auto text = read_text(path);
+  const auto text = read_file(path, max_file_bytes);
   if (!text)
     return pass(text);
   auto recorded = recording::parse(*text);
@@ -69,7 +57,7 @@ result<> load(serve_arguments& given) {
       return loaded;
   if (given.plan_file.empty())
     return {};
-  const auto text = read_text(given.plan_file);
+  const auto text = read_file(given.plan_file, max_plan_bytes);
   if (!text)
     return pass(text);
   auto file = read_plan(*text, given.plan_file, {});
@@ -144,7 +132,8 @@ result<> serve(const std::string& directory, serve_arguments given) {
 }
 
 result<std::string> control_url_in(const std::string& directory) {
-  const auto description = parse_json(read_text(directory + "/sim.json").value_or(""));
+  const auto description =
+      parse_json(read_file(directory + "/sim.json", max_file_bytes).value_or(""));
   if (!description)
     return fail(error_kind::unavailable, "no simulator is running in {}", directory);
   return (*description)["control"].text();
