@@ -1,0 +1,98 @@
+#include "actors/api/dispatch.hpp"
+
+#include <algorithm>
+
+#include "actors/api/tokens.hpp"
+
+namespace muster::api {
+namespace {
+
+constexpr std::size_t max_json_body_bytes = 16 << 20;
+
+http_reply refusal(unsigned status, const std::string& message) {
+  http_reply reply{.status = status, .body = to_json(value::object{{"error", message}})};
+  if (status == status_of(error_kind::unauthorized))
+    reply.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return reply;
+}
+
+http_reply refusal(const error& cause) {
+  return refusal(status_of(cause.kind), cause.message);
+}
+
+struct admitted {
+  const route* target;
+  std::string who;
+};
+
+std::expected<admitted, http_reply> admit(const hub_context& hub, const http_request& request) {
+  const auto token = authenticate(hub.store, request);
+  if (!token)
+    return std::unexpected{refusal(token.error())};
+  const auto path = request.path.starts_with(api_root)
+                        ? std::string_view{request.path}.substr(api_root.size())
+                        : "";
+  const auto target = std::ranges::find_if(hub.routes, [&](const route& known) {
+    return known.path == path && known.method == request.method;
+  });
+  const auto call = printable(request.method + " " + request.path);
+  if (target == hub.routes.end())
+    return std::unexpected{
+        refusal(std::ranges::count(hub.routes, path, &route::path) > 0 ? 405 : 404,
+                "there is no route " + call)};
+  if (token->rights < target->needs)
+    return std::unexpected{
+        refusal(403, fmt::format("{} needs the {} role, and the token {} has the {} role", call,
+                                 name_of(target->needs), token->name, name_of(token->rights)))};
+  const auto length = request.headers.find("content-length");
+  const auto announced =
+      length == request.headers.end() ? 0 : parse_unsigned(length->second).value_or(0);
+  if (!target->takes_file &&
+      std::max<std::size_t>(announced, request.body.size()) > max_json_body_bytes)
+    return std::unexpected{
+        refusal(413, fmt::format("a JSON body has at most {} bytes", max_json_body_bytes))};
+  return admitted{&*target, token->name};
+}
+
+result<api_call> call_of(const admitted& caller, http_request request) {
+  api_call call{.parameters = std::move(request.query), .who = caller.who};
+  if (caller.target->takes_file) {
+    call.upload = std::move(request.body);
+  } else if (!request.body.empty()) {
+    const auto body = parse_json(request.body);
+    if (!body || !body->is_object())
+      return fail("the body is {}", body ? "not a JSON object" : body.error().message);
+    for (const auto& [name, given] : body->members())
+      if (!given.is_null())
+        call.parameters[name] = given.is_text() ? given.text() : to_json(given);
+  }
+  if (const auto checked = check_parameters(*caller.target, call); !checked)
+    return pass(checked);
+  return call;
+}
+
+}  // namespace
+
+std::optional<http_reply> screen(const hub_context& hub, const http_request& request) {
+  auto caller = admit(hub, request);
+  return caller ? std::nullopt : std::optional{std::move(caller.error())};
+}
+
+void dispatch(const hub_context& hub, http_request request, const http::responder& respond) {
+  auto caller = admit(hub, request);
+  if (!caller)
+    return respond(std::move(caller.error()));
+  auto call = call_of(*caller, std::move(request));
+  if (!call)
+    return respond(refusal(call.error()));
+  const auto* target = caller->target;
+  target->handle(std::move(*call), [respond, target](result<std::string> reply) {
+    if (!reply)
+      return respond(refusal(reply.error()));
+    respond({.content_type = std::string{target->content_type},
+             .body = std::move(*reply),
+             .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}}});
+  });
+}
+
+}  // namespace muster::api

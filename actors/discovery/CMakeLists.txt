@@ -1,0 +1,2 @@
+muster_library(discovery discovery_rules actors_support runtime_ssdp)
+muster_add_folders()

@@ -1,0 +1,1 @@
+muster_library(discovery_rules storage)

@@ -1,0 +1,61 @@
+// Who has announced itself and has not expired. Planned controllers get hints, and everything else
+// is listed as unexpected.
+//
+// Invariant: its memory is bounded by the plan and `max_unexpected`, whatever arrives.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "actors/discovery/rules/locator.hpp"
+#include "storage/transaction.hpp"
+
+namespace muster::discovery {
+
+/// By address; nothing for an announcer that is no longer unexpected.
+using unexpected_changes = std::map<std::string, std::optional<unexpected_record>>;
+
+class announcers {
+ public:
+  static constexpr std::size_t max_unexpected = 10'000;
+  /// Devices send each announcement several times, against loss.
+  static constexpr std::chrono::seconds repeat_window{5};
+  static constexpr std::chrono::seconds default_max_age{1800};
+  static constexpr std::chrono::hours longest_max_age{24};
+
+  /// Looks at the unexpected ones again, since the plan may have them now.
+  void use(std::shared_ptr<const locator> plan, instant now);
+  void hear(const announcement& heard, instant now);
+  /// For one that the store lists from before a restart.
+  void restore(const unexpected_record& stored, instant now);
+  void expire(instant now);
+
+  std::vector<controller_hint> take_hints() { return std::exchange(hints_, {}); }
+  unexpected_changes take_changes() { return std::exchange(changes_, {}); }
+
+ private:
+  struct entry {
+    announcement heard;
+    instant passed_on;
+    instant expires;
+    /// Empty if it is unexpected.
+    std::string controller;
+  };
+
+  void enter(const announcement& heard, instant now, instant expires);
+  void leave(const announcement& heard);
+  void drop(const std::string& address, bool tells_controller);
+
+  std::shared_ptr<const locator> plan_;
+  std::map<std::string, entry> by_address_;
+  std::map<std::string, std::string> address_by_controller_;
+  std::set<std::pair<instant, std::string>> expiries_;
+  std::vector<controller_hint> hints_;
+  unexpected_changes changes_;
+};
+
+void store_unexpected(storage::transaction& change, const unexpected_changes& changes);
+
+}  // namespace muster::discovery

@@ -1,0 +1,48 @@
+#include "actors/hardware/hardware.hpp"
+
+#include "actors/hardware/requests.hpp"
+#include "actors/hardware/routes.hpp"
+
+namespace muster::hardware {
+namespace {
+
+class hardware_subsystem final : public subsystem {
+ public:
+  explicit hardware_subsystem(hub_context& hub)
+      : hub_{hub},
+        performer_{hub},
+        services_{hub.journal,
+                  {hub.config.poll_interval, hub.config.walk_interval},
+                  hub.config.approval,
+                  std::bind_front(&request_performer::perform, &performer_)},
+        supervisor_{make_supervisor(hub.actors, services_)} {}
+
+  result<> start() override {
+    hub_.send_hint = supervisor_.send;
+    add_plan_routes(hub_);
+    add_operator_routes(hub_, supervisor_);
+    auto listening = performer_.listen();
+    if (listening)
+      supervisor_.send(tick{});
+    return listening;
+  }
+
+  void stop() override {
+    performer_.stop_listening();
+    supervisor_.stop();
+  }
+
+ private:
+  hub_context& hub_;
+  request_performer performer_;
+  actor_services services_;
+  supervisor_handle supervisor_;
+};
+
+}  // namespace
+
+std::unique_ptr<subsystem> make(hub_context& hub) {
+  return std::make_unique<hardware_subsystem>(hub);
+}
+
+}  // namespace muster::hardware

@@ -1,0 +1,40 @@
+// Carries out what controllers' actors ask of the store and of the devices, and hears the events
+// that the devices send back.
+#pragma once
+
+#include "actors/hardware/actors.hpp"
+#include "actors/support/subsystem.hpp"
+#include "runtime/http/server.hpp"
+
+namespace muster::hardware {
+
+class request_performer {
+ public:
+  explicit request_performer(hub_context& hub);
+
+  /// Opens the listener for Redfish events. Each event is only a hint to walk again.
+  result<> listen();
+  void stop_listening() { listener_.reset(); }
+
+  void perform(const std::string& controller, controller_request request, controller_reply reply);
+
+ private:
+  void start(const std::string& controller, ask_access asked, controller_reply reply);
+  void start(const std::string& controller, ask_contact asked, controller_reply reply);
+  void start(const std::string& controller, ask_observation asked, controller_reply reply);
+  void start(const std::string& controller, ask_record asked, controller_reply reply);
+  void start(const std::string& controller, ask_rotation asked, controller_reply reply);
+  void start(const std::string& controller, ask_subscription asked, controller_reply reply);
+  void store_rotation(const std::string& controller, const std::string& by, controller_reply reply);
+
+  /// Only the controller that was told this path can know it.
+  std::string event_path(std::string_view controller) const;
+
+  hub_context& hub_;
+  trust_policy policy_;
+  endpoint listening_at_;
+  std::unique_ptr<http::server> listener_;
+  redfish::client client_;
+};
+
+}  // namespace muster::hardware

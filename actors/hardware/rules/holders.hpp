@@ -1,0 +1,51 @@
+// What an observation does to a node or a controller as the holder of parts. Names, nid, role and
+// groups belong to the location, so a replacement takes them over without anything being done.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/hardware.hpp"
+#include "storage/transaction.hpp"
+
+namespace muster::hardware {
+
+struct holder_news {
+  enum class kind {
+    /// A walk has read it.
+    walked,
+    /// Likewise, after one of its parts was seen elsewhere.
+    rechecked,
+    /// A poll has read its power and health.
+    polled,
+    /// It is gone, on two independent signs.
+    gone,
+    /// One of its parts was seen elsewhere, and its own controller is silent.
+    silent,
+  };
+
+  kind what = kind::walked;
+  observed_node seen;
+  /// For `gone`: how we know.
+  std::string reason;
+  sequence cause = 0;
+};
+
+/// The controllers to recheck.
+using rechecks = std::vector<std::string>;
+
+/// With `needs_approval`, a change of parts is stored as pending instead.
+rechecks apply_news(storage::transaction& change, const std::string& holder,
+                    const holder_news& news, bool needs_approval);
+
+/// Applies the holder's pending change, if it has one.
+rechecks approve(storage::transaction& change, const std::string& holder);
+
+/// Records that everything has gone from the holder, with no need for approval.
+void vacate(storage::transaction& change, const std::string& holder, const std::string& reason);
+
+/// The record after a reading of power and health.
+node_record with_power(node_record node, const observed_node& seen);
+
+}  // namespace muster::hardware

@@ -1,0 +1,163 @@
+#include "actors/hardware/rules/supervision.hpp"
+
+#include <algorithm>
+
+#include "messages/xname.hpp"
+
+namespace muster::hardware {
+
+void supervision::handle(supervisor_input input, instant now) {
+  now_ = now;
+  std::visit([this](auto& message) { on(std::move(message)); }, input);
+  for (const auto& controller : turns_.grant(now))
+    if (!do_.to_controller(controller, turn{}))
+      turns_.forget(controller);
+}
+
+void supervision::on(tick /*passed*/) {
+  for (const auto& controller : turns_.held_since(now_ - longest_turn))
+    on(actor_failed{controller});
+  std::erase_if(failures_, [&](const auto& entry) {
+    return !entry.second.restart && now_ - entry.second.last > 2 * slowest_restart;
+  });
+  load_roster();
+}
+
+void supervision::load_roster() {
+  if (is_loading_)
+    return;
+  restarting_.clear();
+  for (const auto& [xname, history] : failures_)
+    if (history.restart && *history.restart <= now_)
+      restarting_.push_back(xname);
+  if (!plan_is_stale_ && restarting_.empty())
+    return;
+  plan_is_stale_ = false;
+  is_loading_ = true;
+  do_.load_roster(plan_, restarting_);
+}
+
+void supervision::on(const records_changed& news) {
+  bool has_new_credentials = false;
+  for (const auto& [table, key, version] : news.changes) {
+    if (table == node_record::table) {
+      do_.to_node(key, node_changed{version});
+      last_node_change_ = std::max(last_node_change_, version);
+    }
+    has_new_credentials = has_new_credentials || table == credential_record::table;
+    plan_is_stale_ = plan_is_stale_ || table == revision_record::table;
+  }
+  if (has_new_credentials)
+    for (const auto& controller : controllers_within("s0"))
+      do_.to_controller(controller, errand{errand::kind::retry_login});
+  load_roster();
+}
+
+void supervision::on(roster_loaded loaded) {
+  is_loading_ = false;
+  if (!loaded.change) {
+    // The next tick tries again.
+    plan_is_stale_ = true;
+    for (const auto& request : std::exchange(early_requests_, {}))
+      request.answer({{"s0", {.status = reach::faulty, .fault = loaded.change.error().message}}});
+    return;
+  }
+  auto& change = *loaded.change;
+  plan_ = change.plan;
+  for (const auto& xname : restarting_)
+    failures_[xname].restart.reset();
+  restarts_ += restarting_.size();
+  for (const auto& xname : change.removed) {
+    lose(xname, "it has left the plan");
+    failures_.erase(xname);
+  }
+  const auto is_waiting = [&](const std::string& xname) {
+    return failures_.contains(xname) && failures_[xname].restart;
+  };
+  for (auto& node : change.nodes)
+    do_.start_node(std::move(node), last_node_change_ > change.as_of ? 0 : change.as_of);
+  for (auto& controller : change.controllers)
+    if (!do_.to_controller(controller.xname, controller.planned) && !is_waiting(controller.xname))
+      do_.start_controller(std::move(controller));
+  for (auto& [xname, hint] : std::exchange(early_hints_, {}))
+    if (plan_is_stale_ || plan_->at(xname) != nullptr)
+      on(std::move(hint));
+  for (auto& request : std::exchange(early_requests_, {}))
+    on(std::move(request));
+  load_roster();
+}
+
+void supervision::on(controller_says said) {
+  if (const auto* wanted = std::get_if<wish>(&said.notice))
+    turns_.take(said.controller, *wanted);
+  else if (const auto* report = std::get_if<visit_report>(&said.notice))
+    deliver(errands_.close(said.controller, *report,
+                           [this](const std::string& xname) { return controllers_within(xname); }));
+  else
+    pass_on(said.controller, std::get<tell_node>(std::move(said.notice)));
+}
+
+void supervision::pass_on(const std::string& controller, tell_node told) {
+  if (!do_.to_node(told.node, std::move(told.news)))
+    do_.to_controller(controller, node_answer{told.node, fail(error_kind::unavailable,
+                                                              "its actor is not running")});
+}
+
+void supervision::on(node_answer answer) {
+  const std::string controller{parent_of(answer.node)};
+  do_.to_controller(controller, std::move(answer));
+}
+
+void supervision::on(controller_hint hint) {
+  if (!do_.to_controller(hint.xname, hint) && hint.what != controller_hint::kind::changed)
+    early_hints_[hint.xname] = std::move(hint);
+}
+
+void supervision::on(const actor_failed& failed) {
+  lose(failed.xname, "its actor has failed, and will start again");
+  auto& history = failures_[failed.xname];
+  history.last = now_;
+  history.restart =
+      now_ + std::min<std::chrono::seconds>(first_restart * (1U << std::min(history.count++, 16U)),
+                                            slowest_restart);
+}
+
+void supervision::lose(const std::string& xname, const std::string& fault) {
+  do_.stop_actor(xname);
+  turns_.forget(xname);
+  errands_.abandon(xname, fault);
+  if (type_of(xname) == xname_type::node)
+    on(node_answer{xname, fail(error_kind::unavailable, "{}", fault)});
+}
+
+void supervision::on(errand_request request) {
+  if (!plan_ || plan_->revision() < request.plan_revision)
+    return early_requests_.push_back(std::move(request));
+  deliver(errands_.open(request.controllers, request.asked, std::move(request.answer)));
+}
+
+void supervision::deliver(errand_book::addressed errands) {
+  for (auto& [controller, asked] : errands)
+    if (!do_.to_controller(controller, std::move(asked)))
+      errands_.abandon(controller, "its actor is not running");
+}
+
+void supervision::on(const status_request& request) {
+  request.answer(value::object{{"actors", do_.actor_count()},
+                               {"restarts", restarts_},
+                               {"visits_running", turns_.running()},
+                               {"visits_due", turns_.due(now_)},
+                               {"errands_unfinished", errands_.unfinished()},
+                               {"plan_revision", plan_ ? plan_->revision() : 0}});
+}
+
+std::vector<std::string> supervision::controllers_within(const std::string& xname) const {
+  std::vector<std::string> found;
+  if (plan_)
+    for (const auto& place : plan_->within(xname))
+      if (storage::is_controller(place))
+        found.push_back(place.xname);
+  return found;
+}
+
+}  // namespace muster::hardware

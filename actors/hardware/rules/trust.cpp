@@ -1,0 +1,215 @@
+#include "actors/hardware/rules/trust.hpp"
+
+#include <algorithm>
+
+#include "messages/xname.hpp"
+#include "storage/plan_index.hpp"
+
+namespace muster::hardware {
+namespace {
+
+using storage::transaction;
+
+/// Some makers ship one key in all their controllers, so a pin may have any number of records.
+constexpr std::size_t max_records_per_pin = 64;
+
+std::string certificate_key(const std::string& pin, const std::string& controller) {
+  return pin + "/" + controller;
+}
+
+certificate_record certificate_of(transaction& change, const std::string& pin,
+                                  const std::string& controller) {
+  return change.get<certificate_record>(certificate_key(pin, controller))
+      .value_or(certificate_record{});
+}
+
+/// What we last knew of a key, wherever it was.
+std::optional<certificate_record> latest_record_of(transaction& change, const std::string& pin) {
+  std::optional<certificate_record> latest;
+  sequence version = 0;
+  std::size_t count = 0;
+  change.unchecked().scan(certificate_record::table, pin + "/", [&](const auto& found) {
+    if (found.version > version) {
+      version = found.version;
+      latest = storage::decode_stored<certificate_record>(found.bytes);
+    }
+    return ++count < max_records_per_pin;
+  });
+  return latest;
+}
+
+/// The credential of the innermost scope that has one.
+std::optional<credential_record> shared_credential(transaction& change, std::string_view controller,
+                                                   login_source source) {
+  for (auto scope = controller; !scope.empty(); scope = parent_of(scope))
+    if (auto found = change.get<credential_record>(fmt::format("{}/{}", name_of(source), scope)))
+      return found;
+  return std::nullopt;
+}
+
+std::optional<credential_record> credential_under(transaction& change,
+                                                  const std::string& controller,
+                                                  const certificate_record& key,
+                                                  login_source source) {
+  if (source == login_source::own || source == login_source::next)
+    return source == login_source::own ? key.own : key.next;
+  return shared_credential(change, controller, source);
+}
+
+bool is_allowed(transaction& change, const std::string& controller, const std::string& origin) {
+  const auto place = change.get<location>(controller);
+  if (!place || !place->address.empty())
+    return place && origin_of(place->address) == origin;
+  // A link-local address has its zone after a percent sign.
+  const auto zone = origin.find('%');
+  const auto peer = endpoint_of(zone == std::string::npos ? origin : origin.substr(0, zone) + "]");
+  const auto plan = change.plan();
+  return peer && origin.starts_with("https://") &&
+         (plan->predicts(*place, peer->host) || plan->is_management(peer->host));
+}
+
+void judge_new_key(access& granted, transaction& change, const trust_policy& policy,
+                   const std::string& controller, const controller_record& record,
+                   bool signed_by_ca) {
+  const auto known = latest_record_of(change, granted.pin);
+  auto& key = granted.new_key.emplace(known.value_or(certificate_record{}));
+  if (signed_by_ca && !known)
+    key = certificate_of(change, record.pin, controller);
+  const bool first_contact = record.pin.empty() && !policy.has_ca;
+  granted.basis = signed_by_ca    ? "signed by the site's CA"
+                  : first_contact ? "first contact"
+                  : known         ? "known from another place or time"
+                                  : "it takes the factory credentials";
+  key.trusted = key.trusted || signed_by_ca || first_contact;
+}
+
+result<> add_logins(access& granted, transaction& change, const trust_policy& policy,
+                    const std::string& controller, const certificate_record& key,
+                    login_source preferred) {
+  using enum login_source;
+  std::vector order{own, next, site, factory};
+  std::ranges::stable_partition(order, [&](login_source source) { return source == preferred; });
+  bool withheld = false;
+  for (const auto source : order) {
+    const auto credential = credential_under(change, controller, key, source);
+    if (!credential)
+      continue;
+    if (source == site && !key.trusted) {
+      withheld = true;
+      continue;
+    }
+    const auto password = policy.secrets.open(credential->sealed_password);
+    if (!password)
+      return pass(password);
+    const login offer{credential->user, *password};
+    if (std::ranges::count(granted.logins, offer) == 0) {
+      granted.logins.push_back(offer);
+      granted.sources.push_back(source);
+    }
+  }
+  granted.waits_for_operator = granted.logins.empty() && withheld;
+  return {};
+}
+
+}  // namespace
+
+result<access> decide_access(transaction& change, const trust_policy& policy,
+                             const std::string& controller, const std::string& origin,
+                             const std::optional<redfish::certificate>& shown) {
+  if (!is_allowed(change, controller, origin))
+    return fail(error_kind::forbidden, "{} is outside the plan's management networks", origin);
+  const auto record = change.get<controller_record>(controller).value_or(controller_record{});
+  const bool plain = origin.starts_with("http://");
+  access granted{.pin = plain ? "" : shown ? shown->pin : record.pin};
+  if (!plain && granted.pin.empty())
+    return access{.needs_contact = true};
+  if (plain && !record.pin.empty())
+    granted = {.new_key = certificate_of(change, "", controller),
+               .basis = "plain HTTP in the plan"};
+  else if (granted.pin != record.pin)
+    judge_new_key(granted, change, policy, controller, record, shown->signed_by_ca);
+
+  auto key = granted.new_key ? *granted.new_key : certificate_of(change, granted.pin, controller);
+  // Plain HTTP gets this far only where the plan itself asks for it.
+  granted.trusted = key.trusted = key.trusted || plain;
+  const auto preferred = granted.new_key ? login_source::none : record.login;
+  if (const auto added = add_logins(granted, change, policy, controller, key, preferred); !added)
+    return pass(added);
+  return granted;
+}
+
+void accept_key(transaction& change, const std::string& controller, controller_record& record,
+                const access& used) {
+  if (record.pin == used.pin)
+    return;
+  change.put(certificate_key(used.pin, controller), *used.new_key);
+  change.emit("controller.certificate", controller,
+              value::object{{"pin", used.pin},
+                            {"previous_pin", record.pin},
+                            {"trusted", used.trusted},
+                            {"basis", used.basis}});
+  record.pin = used.pin;
+  record.offered_pin.clear();
+}
+
+std::optional<std::string> untrusted_pin(transaction& change, const std::string& controller) {
+  const auto record = change.get<controller_record>(controller).value_or(controller_record{});
+  if (!record.offered_pin.empty())
+    return record.offered_pin;
+  if (record.pin.empty() || certificate_of(change, record.pin, controller).trusted)
+    return std::nullopt;
+  return record.pin;
+}
+
+void trust_key(transaction& change, const std::string& controller, const std::string& pin) {
+  auto record = change.get<controller_record>(controller).value_or(controller_record{});
+  // After a firmware update the controller has a new key, and still its own password.
+  auto key = certificate_of(change, record.pin, controller);
+  key.trusted = true;
+  change.put(certificate_key(pin, controller), key);
+  change.emit("controller.trusted", controller,
+              value::object{{"pin", pin}, {"previous_pin", record.pin}});
+  record.pin = pin;
+  record.offered_pin.clear();
+  change.put(controller, record);
+}
+
+result<login> begin_rotation(transaction& change, const sealer& secrets,
+                             const std::string& controller, const login& fresh) {
+  const auto record = change.get<controller_record>(controller).value_or(controller_record{});
+  auto key = certificate_of(change, record.pin, controller);
+  if (!key.next || key.next->user != fresh.user) {
+    key.next = {fresh.user, secrets.seal(fresh.password)};
+    change.put(certificate_key(record.pin, controller), key);
+    change.emit("credentials.rotating", controller, value::object{{"user", fresh.user}});
+  }
+  const auto password = secrets.open(key.next->sealed_password);
+  if (!password)
+    return pass(password);
+  return login{fresh.user, *password};
+}
+
+void end_rotation(transaction& change, const std::string& controller, controller_record& record) {
+  auto key = certificate_of(change, record.pin, controller);
+  if (!key.next)
+    return;
+  key.own = std::exchange(key.next, std::nullopt);
+  change.put(certificate_key(record.pin, controller), key);
+  change.emit("credentials.rotated", controller, value::object{{"user", key.own->user}});
+  record.login = login_source::own;
+}
+
+result<> confirm_rotation(transaction& change, const std::string& controller) {
+  if (auto record = change.get<controller_record>(controller)) {
+    end_rotation(change, controller, *record);
+    change.put(controller, *record);
+  }
+  return {};
+}
+
+std::optional<credential_record> credential_of(transaction& change, const std::string& controller,
+                                               const std::string& pin, login_source source) {
+  return credential_under(change, controller, certificate_of(change, pin, controller), source);
+}
+
+}  // namespace muster::hardware

@@ -1,0 +1,70 @@
+// Which key a controller must show, and which credentials it may be offered.
+//
+// Invariant: the site's password and a controller's own go only to an address that the plan allows,
+// and there only to a key that the CA signed, that was pinned at first contact with some location,
+// or that an operator trusted. Any other key is offered the factory credentials alone.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/access.hpp"
+#include "messages/hardware.hpp"
+#include "runtime/redfish/client.hpp"
+#include "storage/transaction.hpp"
+
+namespace muster::hardware {
+
+struct trust_policy {
+  sealer secrets;
+  /// With a CA, nothing is trusted merely for being first.
+  bool has_ca = false;
+};
+
+struct access {
+  /// No key is known, so the peer must be contacted first.
+  bool needs_contact = false;
+  /// There is nothing that the peer may be offered.
+  bool waits_for_operator = false;
+  std::string pin;
+  bool trusted = false;
+  /// The record for a key that is new to this location, and why it is accepted.
+  std::optional<certificate_record> new_key;
+  std::string basis;
+  std::vector<login> logins;
+  std::vector<login_source> sources;
+};
+
+/// Reads only. `shown` is the key that the peer has just shown, if it was asked.
+result<access> decide_access(storage::transaction& change, const trust_policy& policy,
+                             const std::string& controller, const std::string& origin,
+                             const std::optional<redfish::certificate>& shown);
+
+/// Stores a key that `decide_access` found new.
+void accept_key(storage::transaction& change, const std::string& controller,
+                controller_record& record, const access& used);
+
+/// The key that the controller showed last, unless it is trusted.
+std::optional<std::string> untrusted_pin(storage::transaction& change,
+                                         const std::string& controller);
+/// An operator vouches for that key.
+void trust_key(storage::transaction& change, const std::string& controller, const std::string& pin);
+
+/// Stores the password that a rotation is about to send, and returns it. An unfinished rotation
+/// keeps its password, which the controller may have already.
+result<login> begin_rotation(storage::transaction& change, const sealer& secrets,
+                             const std::string& controller, const login& fresh);
+/// The controller has confirmed the rotation's password.
+void end_rotation(storage::transaction& change, const std::string& controller,
+                  controller_record& record);
+
+/// The same, as a decision of its own.
+result<> confirm_rotation(storage::transaction& change, const std::string& controller);
+
+/// The credential of this kind that applies to the controller.
+std::optional<credential_record> credential_of(storage::transaction& change,
+                                               const std::string& controller,
+                                               const std::string& pin, login_source source);
+
+}  // namespace muster::hardware

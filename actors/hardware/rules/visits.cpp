@@ -1,0 +1,146 @@
+#include "actors/hardware/rules/visits.hpp"
+
+#include <algorithm>
+
+#include "messages/plan.hpp"
+#include "messages/xname.hpp"
+
+namespace muster::hardware {
+namespace {
+
+using storage::transaction;
+using kind = holder_news::kind;
+
+constexpr std::size_t max_problems = 32;
+constexpr std::string_view slot_is_empty =
+    "it is silent, and its chassis controller reports the slot as empty";
+
+bool is_silent(const visit_outcome& outcome) {
+  return !outcome.seen && outcome.seen.error().kind == failure_kind::unreachable;
+}
+
+std::optional<holder_news> news_of_silence(const visit_outcome& outcome) {
+  if (is_silent(outcome) && outcome.slot_absent)
+    return holder_news{.what = kind::gone, .reason = std::string{slot_is_empty}};
+  if (is_silent(outcome) && outcome.rechecking)
+    return holder_news{.what = kind::silent};
+  return std::nullopt;
+}
+
+void note_failure(controller_record& record, const visit_outcome& outcome) {
+  const auto& [cause, reason] = outcome.seen.error();
+  const auto& used = outcome.used;
+  if (cause == failure_kind::unreachable) {
+    if (record.status == reach::absent)
+      return;
+    // The ways of being silent alternate, and each would be an event.
+    if (outcome.slot_absent || record.status != reach::unreachable ||
+        record.origin != outcome.origin)
+      record.reason = outcome.slot_absent ? slot_is_empty : reason;
+    record.status = outcome.slot_absent ? reach::absent : reach::unreachable;
+  } else if (cause == failure_kind::login && !used.trusted) {
+    record.status = reach::untrusted;
+    record.reason =
+        "its certificate is unknown, and no factory credentials work; if you expect a new "
+        "certificate here, run `muster credentials trust`";
+    record.offered_pin = used.pin;
+  } else {
+    record.status = cause == failure_kind::login ? reach::refused : reach::faulty;
+    record.reason = reason;
+    if (cause == failure_kind::login && used.logins.empty())
+      record.reason += "; no credentials apply to it, see `muster credentials set`";
+  }
+  record.origin = outcome.origin;
+}
+
+void note_success(transaction& change, const std::string& controller, controller_record& record,
+                  const visit_outcome& outcome) {
+  const auto& seen = *outcome.seen;
+  record.status = reach::reachable;
+  record.reason.clear();
+  record.offered_pin.clear();
+  record.origin = outcome.origin;
+  if (seen.login)
+    record.login = outcome.used.sources.at(*seen.login);
+  if (record.login == login_source::next)
+    end_rotation(change, controller, record);
+  if (!outcome.walked)
+    return;
+  record.problems = seen.problems;
+  if (seen.problems.size() > max_problems) {
+    record.problems.resize(max_problems);
+    record.problems.push_back(fmt::format("and {} more", seen.problems.size() - max_problems));
+  }
+  record.unplanned.clear();
+  for (const auto& node : seen.nodes) {
+    auto xname = fmt::format("{}n{}", controller, node.ordinal);
+    if (node.power != state::empty && !change.has<location>(xname))
+      record.unplanned.push_back(std::move(xname));
+  }
+}
+
+void store(transaction& change, const std::string& controller, const controller_record& was,
+           const controller_record& is) {
+  if (was == is)
+    return;
+  change.put(controller, is);
+  auto data = to_value(is);
+  data.erase("pin");
+  change.emit(
+      fmt::format("controller.{}", was.status == is.status ? "changed" : name_of(is.status)),
+      controller, data);
+  change.lead();
+}
+
+}  // namespace
+
+std::optional<holder_news> news_for(const visit_outcome& outcome, const std::string& node) {
+  if (!outcome.seen)
+    return news_of_silence(outcome);
+  const auto& nodes = outcome.seen->nodes;
+  const auto found = std::ranges::find(nodes, ordinal_of(node), &observed_node::ordinal);
+  if (found != nodes.end())
+    return holder_news{.what = !outcome.walked      ? kind::polled
+                               : outcome.rechecking ? kind::rechecked
+                                                    : kind::walked,
+                       .seen = *found};
+  // A controller that lists no node at all may only be starting.
+  if (outcome.walked && !nodes.empty() && !outcome.seen->nodes_incomplete)
+    return holder_news{.what = kind::gone, .reason = "its controller no longer lists it"};
+  return std::nullopt;
+}
+
+result<recorded_visit> record_visit(transaction& change, const std::string& controller,
+                                    const visit_outcome& outcome, bool needs_approval) {
+  if (!change.has<location>(controller))
+    return fail(error_kind::not_found, "it has left the plan");
+  const auto was = change.get<controller_record>(controller).value_or(controller_record{});
+  recorded_visit now{.record = was};
+  if (outcome.used.new_key && (outcome.used.trusted || outcome.seen))
+    accept_key(change, controller, now.record, outcome.used);
+  if (outcome.seen)
+    note_success(change, controller, now.record, outcome);
+  else
+    note_failure(now.record, outcome);
+  store(change, controller, was, now.record);
+
+  auto own = news_of_silence(outcome);
+  if (outcome.seen && outcome.walked)
+    own = {.what = outcome.rechecking ? kind::rechecked : kind::walked,
+           .seen = {.contents = outcome.seen->own}};
+  if (own)
+    now.others = apply_news(change, controller, *own, needs_approval);
+  return now;
+}
+
+void declare_absent(transaction& change, const std::string& controller) {
+  const auto was = change.get<controller_record>(controller);
+  if (!was || was->status == reach::absent)
+    return;
+  auto is = *was;
+  is.status = reach::absent;
+  is.reason = "an operator has said that it is gone";
+  store(change, controller, *was, is);
+}
+
+}  // namespace muster::hardware

@@ -1,0 +1,42 @@
+// What the outcome of a visit does to a controller's record, and what it means for its nodes.
+//
+// Invariant: silence is not absence. Only a silent controller whose chassis also reports the slot
+// empty, or an operator's word, makes a location Empty.
+#pragma once
+
+#include <expected>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "actors/hardware/rules/holders.hpp"
+#include "actors/hardware/rules/trust.hpp"
+
+namespace muster::hardware {
+
+struct visit_outcome {
+  std::string origin;
+  access used;
+  std::expected<observation, failure> seen;
+  bool walked = false;
+  /// One of its parts has been seen elsewhere.
+  bool rechecking = false;
+  /// Its chassis controller has just reported the slot as empty.
+  bool slot_absent = false;
+};
+
+/// What the visit means for a node of this controller; nothing if it says nothing about it.
+std::optional<holder_news> news_for(const visit_outcome& outcome, const std::string& node);
+
+struct recorded_visit {
+  controller_record record;
+  rechecks others;
+};
+
+result<recorded_visit> record_visit(storage::transaction& change, const std::string& controller,
+                                    const visit_outcome& outcome, bool needs_approval);
+
+/// An operator says that a silent controller's hardware has gone.
+void declare_absent(storage::transaction& change, const std::string& controller);
+
+}  // namespace muster::hardware

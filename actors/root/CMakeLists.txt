@@ -1,0 +1,1 @@
+muster_library(root hardware discovery api)

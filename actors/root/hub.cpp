@@ -1,0 +1,99 @@
+#include "actors/root/hub.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <ranges>
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+
+#include "actors/api/api.hpp"
+#include "actors/discovery/discovery.hpp"
+#include "actors/hardware/hardware.hpp"
+#include "config/files.hpp"
+#include "runtime/process/system.hpp"
+
+namespace muster {
+namespace {
+
+/// In the order in which they start. The API serves the routes of those before it.
+constexpr std::array subsystem_makers{hardware::make, discovery::make, api::make};
+
+struct scheduler_config : caf::actor_system_config {
+  scheduler_config() {
+    // The default policy polls for work, and lets an actor keep its thread while it has mail.
+    set("scheduler.policy", caf::atom("sharing"));
+    set("scheduler.max-throughput", 64);
+    set("scheduler.max-threads", std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+    set("logger.inline-output", true);
+  }
+};
+
+class running_hub final : public hub {
+ public:
+  running_hub(std::string client_file, settings config, std::unique_ptr<storage::store> store,
+              const crypto::keyring& keys)
+      : client_file_{std::move(client_file)},
+        config_{std::move(config)},
+        store_{std::move(store)},
+        keys_{keys} {}
+
+  ~running_hub() override {
+    ::unlink(client_file_.c_str());
+    for (const auto& running : std::views::reverse(subsystems_))
+      running->stop();
+    actors_.await_all_actors_done();
+    journal_.stop();
+  }
+
+  result<> start() {
+    ::unlink(client_file_.c_str());
+    for (const auto make : subsystem_makers)
+      if (auto started = subsystems_.emplace_back(make(context_))->start(); !started)
+        return started;
+    context_.client_info.set("pid", ::getpid());
+    return write_atomically(client_file_, to_json(context_.client_info, true) + "\n", 0600);
+  }
+
+  const value& client_info() const override { return context_.client_info; }
+  const std::vector<route>& routes() const override { return context_.routes; }
+
+ private:
+  std::string client_file_;
+  settings config_;
+  std::unique_ptr<storage::store> store_;
+  crypto::keyring keys_;
+  scheduler_config scheduler_;
+  caf::actor_system actors_{scheduler_};
+  storage::journal journal_{*store_};
+  hub_context context_{actors_, config_, *store_, journal_, keys_};
+  std::vector<std::unique_ptr<subsystem>> subsystems_;
+};
+
+}  // namespace
+
+result<std::unique_ptr<hub>> hub::start(const std::string& data_dir, settings config) {
+  constexpr std::size_t max_ca_bytes = 16 << 20;
+  if (!config.ca_file.empty())
+    if (const auto readable = read_file(config.ca_file, max_ca_bytes); !readable)
+      return pass(readable);
+  std::error_code ignored;
+  if (std::filesystem::create_directories(data_dir, ignored))
+    ::chmod(data_dir.c_str(), 0700);
+  auto store = storage::store::open(data_dir, storage::store::access::write);
+  if (!store)
+    return pass(store);
+  const auto keys =
+      crypto::keyring::open(config.key_file.empty() ? data_dir + "/secret.key" : config.key_file);
+  if (!keys)
+    return pass(keys);
+  auto running = std::make_unique<running_hub>(data_dir + "/client.json", std::move(config),
+                                               std::move(*store), *keys);
+  if (const auto started = running->start(); !started)
+    return pass(started);
+  return running;
+}
+
+}  // namespace muster

@@ -1,0 +1,23 @@
+// The root: it opens the store, starts the subsystems in order, and stops them in reverse.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "messages/api.hpp"
+
+namespace muster {
+
+class hub {
+ public:
+  /// Returns once the hub serves, and DIR/client.json says where.
+  static result<std::unique_ptr<hub>> start(const std::string& data_dir, settings config);
+  virtual ~hub() = default;
+
+  virtual const value& client_info() const = 0;
+  virtual const std::vector<route>& routes() const = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,67 @@
+// What the root gives to each subsystem, and all that it knows of one.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "messages/api.hpp"
+#include "messages/hardware.hpp"
+#include "runtime/crypto/keyring.hpp"
+#include "runtime/process/log.hpp"
+#include "storage/journal.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace muster {
+
+struct hub_context {
+  caf::actor_system& actors;
+  const settings& config;
+  const storage::store& store;
+  storage::journal& journal;
+  const crypto::keyring& keys;
+
+  /// Subsystems add theirs as they start. The API starts last, and serves them all.
+  std::vector<route> routes;
+  /// What goes into client.json.
+  value client_info;
+  /// Set by the hardware subsystem. Any thread may call it.
+  std::function<void(controller_hint)> send_hint;
+};
+
+class subsystem {
+ public:
+  virtual ~subsystem() = default;
+  virtual result<> start() = 0;
+  /// Stops taking input and asks its actors to end, also after a failed start. It is destroyed once
+  /// they and the journal have.
+  virtual void stop() = 0;
+};
+
+/// Where a listener that the site has not placed begins: at its usual port on loopback, or at a
+/// free one if the API's is.
+endpoint usual_endpoint(const settings& config, std::uint16_t usual_port);
+
+/// Calls `start` for the configured endpoint, or else for the usual one and then for a free port.
+auto listen_at(const settings& config, const std::optional<endpoint>& configured,
+               std::uint16_t usual_port, const auto& start) {
+  auto where = configured.value_or(usual_endpoint(config, usual_port));
+  auto started = start(where);
+  if (started || configured || where.port == 0)
+    return started;
+  log::warn("{}; taking a free port instead", started.error().message);
+  where.port = 0;
+  return start(where);
+}
+
+/// A route's handler that commits what a call asks for, and answers with what `decide` returns.
+std::function<void(api_call, api_responder)> committing(
+    storage::journal& journal,
+    std::function<result<value>(storage::transaction&, const api_call&)> decide);
+
+}  // namespace muster

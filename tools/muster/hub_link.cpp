@@ -1,0 +1,130 @@
+#include "tools/muster/hub_link.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "config/files.hpp"
+#include "messages/address.hpp"
+#include "messages/codec.hpp"
+#include "runtime/http/fetch.hpp"
+#include "storage/queries/queries.hpp"
+
+namespace muster::cli {
+namespace {
+
+constexpr std::string_view installed_data_dir = "/var/lib/muster";
+constexpr std::size_t max_client_file_bytes = 1 << 16;
+/// A rescan of a whole machine is one call.
+constexpr std::chrono::hours longest_change{6};
+constexpr std::chrono::minutes longest_query{5};
+
+std::string environment(const char* name) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? "" : text;
+}
+
+/// Read for each call, because a hub that restarts may take another port.
+result<http::fetch_request> request_to_hub() {
+  auto url = environment("MUSTER_URL");
+  auto token = environment("MUSTER_TOKEN");
+  auto dir = environment("MUSTER_DATA");
+  std::string pin;
+  if (url.empty()) {
+    const auto file = (dir.empty() ? std::string{installed_data_dir} : dir) + "/client.json";
+    const auto text = read_file(file, max_client_file_bytes);
+    const auto info = text ? parse_json(*text) : pass(text);
+    if (!info)
+      return fail(error_kind::unavailable,
+                  "no running hub was found: {}\nset MUSTER_DATA to musterd's directory, or "
+                  "MUSTER_URL and MUSTER_TOKEN; --store DIR reads a stopped one",
+                  info.error().message);
+    url = (*info)["url"].text();
+    pin = (*info)["pin"].text();
+    token = token.empty() ? (*info)["token"].text() : token;
+  }
+  if (token.empty() || printable(token) != token)
+    return fail("MUSTER_URL needs a token in MUSTER_TOKEN");
+  while (url.ends_with('/'))
+    url.pop_back();
+  const auto origin = origin_of(url);
+  if (!origin)
+    return fail("MUSTER_URL: {}", origin.error().message);
+  if (origin->starts_with("http://") && !is_loopback(endpoint_of(url)->host))
+    return fail("the token would travel to {} in the clear; use https", *origin);
+  return http::fetch_request{.url = *origin + std::string{api_root},
+                             .headers = {"Authorization: Bearer " + token},
+                             .ca_file = environment("MUSTER_CA_FILE"),
+                             .pin = pin};
+}
+
+result<std::string> call_hub(std::string_view method, std::string_view path,
+                             const text_map& parameters, const std::string* upload) {
+  auto request = request_to_hub();
+  if (!request)
+    return pass(request);
+  request->method = method;
+  request->url += path;
+  request->timeout = method == "GET" ? longest_query : longest_change;
+  if (method == "GET" || upload != nullptr) {
+    for (char joint = '?'; const auto& [name, text] : parameters)
+      request->url += std::exchange(joint, '&') + name + '=' + http::percent_encode(text);
+    request->body = upload != nullptr ? *upload : "";
+  } else {
+    request->body = to_json(to_value(parameters));
+  }
+  request->headers.emplace_back(upload != nullptr ? "Content-Type: application/octet-stream"
+                                                  : "Content-Type: application/json");
+  auto reply = http::fetch(*request);
+  if (!reply)
+    return fail(error_kind::unavailable, "no answer from the hub at {}: {}",
+                request->url.substr(0, request->url.find(api_root)), reply.error().message);
+  if (reply->status == 200)
+    return std::move(reply->body);
+  const auto cause = parse_json(reply->body).value_or(value{})["error"].text();
+  return fail(
+      error_kind_of(reply->status), "{}",
+      cause.empty() ? fmt::format("the hub answered with status {}", reply->status) : cause);
+}
+
+}  // namespace
+
+struct hub_link::local_store {
+  std::unique_ptr<storage::store> store;
+  std::vector<route> routes = storage::query_routes(*store);
+};
+
+result<std::string> hub_link::call_store(std::string_view method, std::string_view path,
+                                         const text_map& parameters) {
+  if (!local_) {
+    auto opened = storage::store::open(store_dir, storage::store::access::read);
+    if (!opened)
+      return pass(opened);
+    local_ = std::make_shared<local_store>(std::move(*opened));
+  }
+  const auto found = std::ranges::find(local_->routes, path, &route::path);
+  if (method != "GET" || found == local_->routes.end())
+    return fail("this command needs a running hub, and cannot work with --store");
+  result<std::string> reply;
+  found->handle({.parameters = parameters}, [&](auto answer) { reply = std::move(answer); });
+  return reply;
+}
+
+result<value> hub_link::call(std::string_view method, std::string_view path,
+                             const text_map& parameters, const std::string* upload) {
+  const auto reply = store_dir.empty() ? call_hub(method, path, parameters, upload)
+                                       : call_store(method, path, parameters);
+  return reply ? parse_json(*reply) : pass(reply);
+}
+
+result<value> hub_link::get(std::string_view path, const text_map& parameters) {
+  return call("GET", path, parameters);
+}
+
+result<std::uint64_t> hub_link::sequence_at(const std::string& at) {
+  const auto position = get("/journal", {{"at", at}});
+  if (!position)
+    return pass(position);
+  return (*position)["seq"].integer();
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,32 @@
+// Calls the API: over HTTP, or with --store on a store that this process opens.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "messages/api.hpp"
+
+namespace muster::cli {
+
+class hub_link {
+ public:
+  /// Empty to use the hub.
+  std::string store_dir;
+
+  result<value> get(std::string_view path, const text_map& parameters = {});
+  /// With an upload, the parameters go into the query.
+  result<value> call(std::string_view method, std::string_view path, const text_map& parameters,
+                     const std::string* upload = nullptr);
+  /// The last event at the moment `at`, which pins a query of several calls to one snapshot.
+  result<std::uint64_t> sequence_at(const std::string& at);
+
+ private:
+  struct local_store;
+
+  result<std::string> call_store(std::string_view method, std::string_view path,
+                                 const text_map& parameters);
+
+  std::shared_ptr<local_store> local_;
+};
+
+}  // namespace muster::cli

@@ -1,0 +1,116 @@
+// muster: turns the command line into one command's invocation, and its outcome into an exit
+// status.
+#include <list>
+
+#include <CLI/CLI.hpp>
+
+#include "tools/muster/command.hpp"
+#include "tools/muster/output.hpp"
+
+namespace {
+
+using namespace muster;
+using namespace muster::cli;
+
+struct binding {
+  std::string key;
+  CLI::Option* option = nullptr;
+  std::vector<std::string> values;
+};
+
+struct parsed_command {
+  command definition;
+  CLI::App* parser = nullptr;
+  std::list<binding> bindings;
+};
+
+void bind(parsed_command& into, const argument& wanted) {
+  const std::string form{wanted.form};
+  const std::string help{wanted.help};
+  auto& bound = into.bindings.emplace_back();
+  const auto start = form.find_first_not_of("-[");
+  const auto name = form.substr(start, form.find_first_of(" .]", start) - start);
+  bound.key = to_lower(name);
+  std::ranges::replace(bound.key, '-', '_');
+  if (!form.starts_with("--")) {
+    bound.option = into.parser->add_option(name, bound.values, help)->type_name("");
+    bound.option->required(!form.starts_with('['))->allow_extra_args(form.contains("..."));
+    if (!form.contains("..."))
+      bound.option->expected(1);
+  } else if (form.contains(' ')) {
+    bound.option = into.parser->add_option("--" + name, bound.values, help);
+    bound.option->type_name(form.substr(form.find(' ') + 1))->expected(1)->allow_extra_args(false);
+  } else {
+    bound.option = into.parser->add_flag(form)->description(help);
+  }
+}
+
+void add_command(CLI::App& app, parsed_command& added) {
+  const auto words = split(added.definition.path, ' ');
+  auto* parent = words.size() == 1 ? &app : app.get_subcommand(std::string{words[0]});
+  added.parser =
+      parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
+  added.parser->require_subcommand(added.definition.run ? 0 : 1, 1);
+  for (const auto& wanted : added.definition.arguments)
+    bind(added, wanted);
+}
+
+result<> read_arguments(const parsed_command& chosen, invocation& call) {
+  for (const auto& bound : chosen.bindings) {
+    if (bound.option->count() == 0)
+      continue;
+    const auto text = bound.values.empty() ? "true" : join(bound.values, " ");
+    // An unset shell variable must not turn "these nodes" into "all of them".
+    if (trim(text).empty() && bound.key != "expr")
+      return fail("{} is empty", bound.option->get_name());
+    call.given[bound.key] = text;
+    if (bound.option->get_allow_extra_args())
+      call.words = bound.values;
+  }
+  return {};
+}
+
+int run(const parsed_command& chosen, invocation& call) {
+  const auto read = read_arguments(chosen, call);
+  const auto ended = read ? chosen.definition.run(call) : pass(read);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    print_error("cannot write the output");
+    return found_problems;
+  }
+  if (ended)
+    return *ended;
+  print_error(ended.error().message);
+  return ended.error().kind == error_kind::invalid ? bad_usage : found_problems;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  invocation call;
+  CLI::App app{"Asks the Muster hub about a cluster's hardware, as it is and as it was.", "muster"};
+  app.set_version_flag("--version", MUSTER_VERSION);
+  app.add_flag("--json", call.json, "Print JSON");
+  app.add_flag("-y,--yes", call.yes, "Do not ask first");
+  app.add_option("--store", call.hub.store_dir, "Read a stopped or copied store, with no hub")
+      ->type_name("DIR");
+  app.footer(
+      "Every command takes --json and --yes, and every query --store DIR.\n"
+      "The hub is found through MUSTER_DATA, or MUSTER_URL and MUSTER_TOKEN, or /var/lib/muster.");
+  app.fallthrough()->require_subcommand(0, 1);
+
+  std::list<parsed_command> all;
+  for (const auto group : {inventory_commands, history_commands, plan_commands, hardware_commands,
+                           token_commands, nodeset_commands, probe_commands})
+    for (auto& definition : group())
+      add_command(app, all.emplace_back(std::move(definition)));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& cause) {
+    return app.exit(cause) == 0 ? done : bad_usage;
+  }
+  for (const auto& candidate : all)
+    if (candidate.definition.run && candidate.parser->parsed())
+      return run(candidate, call);
+  std::cerr << app.help();
+  return bad_usage;
+}

@@ -1,0 +1,1 @@
+muster_program(musterd root)
