@@ -17,6 +17,14 @@ constexpr double memory_tolerance = 0.05;
 /// For each trait, who has which value.
 using family = std::map<std::string, std::map<std::string, holders>>;
 
+/// A size that is close to a sibling's counts as that one.
+std::string memory_among(const std::map<std::string, holders>& sizes, std::int64_t mib) {
+  for (const auto& [size, who] : sizes)
+    if (std::abs(std::stod(size) - static_cast<double>(mib)) <= memory_tolerance * std::stod(size))
+      return size;
+  return std::to_string(mib);
+}
+
 void enter(family& siblings, const location& holder, const inventory& held) {
   const auto note = [&](std::string_view trait, const std::string& found) {
     siblings[std::string{trait}][found].push_back(&holder);
@@ -29,18 +37,12 @@ void enter(family& siblings, const location& holder, const inventory& held) {
   for (const auto& found : held.parts)
     if (found.kind == part_kind::dimm)
       memory += std::clamp<std::int64_t>(found.details["capacity_mib"].integer(), 0, INT32_MAX);
-  note(memory_trait, std::to_string(memory));
+  note(memory_trait, memory_among(siblings[std::string{memory_trait}], memory));
   if (const auto cpu = std::ranges::find(held.parts, part_kind::cpu, &part::kind);
       cpu != held.parts.end())
     note("cpu model", cpu->model);
   for (const auto& [component, version] : held.firmware)
     note("firmware " + component, version);
-}
-
-bool is_close(std::string_view trait, const std::string& found, const std::string& usual) {
-  if (trait != memory_trait)
-    return found == usual;
-  return std::abs(std::stod(found) - std::stod(usual)) <= memory_tolerance * std::stod(usual);
 }
 
 std::map<std::string, family> families_of(const snapshot& view, const plan_index& plan) {
@@ -76,8 +78,7 @@ reply list_outliers(const snapshot& view, const api_call& call) {
         continue;
       for (const auto& [found, who] : by_value)
         for (const auto* holder : who)
-          if (!is_close(trait, found, usual->first) &&
-              std::ranges::binary_search(chosen->places, holder))
+          if (found != usual->first && std::ranges::binary_search(chosen->places, holder))
             outliers.emplace(holder, value::object{{"xname", holder->xname},
                                                    {"name", or_null(holder->name)},
                                                    {"trait", trait},

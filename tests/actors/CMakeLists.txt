@@ -1,0 +1,1 @@
+muster_test(actors hardware discovery_rules)
