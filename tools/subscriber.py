@@ -119,9 +119,10 @@ def follow(seen: int) -> None:
         except ssl.SSLCertVerificationError as cause:
             sys.exit(f"the hub's certificate is not trusted: {cause.verify_message}")
         except (zmq.Again, OSError, http.client.HTTPException) as cause:
-            if str(cause) != reported:
-                print(f"waiting for the hub: {cause}", file=sys.stderr)
-            reported = str(cause)
+            reason = "it has fallen silent" if isinstance(cause, zmq.Again) else str(cause)
+            if reason != reported:
+                print(f"waiting for the hub: {reason}", file=sys.stderr)
+            reported = reason
             time.sleep(RETRY_SECONDS)
 
 
