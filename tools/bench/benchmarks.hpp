@@ -1,0 +1,19 @@
+// The benchmarks. Each checks that its work was really done, and throws `failure` if it was not.
+#pragma once
+
+#include <vector>
+
+#include "tools/bench/figure.hpp"
+
+namespace muster::bench {
+
+/// A quick run takes small sizes and few rounds.
+enum class effort { full, quick };
+
+std::vector<figure> discover(effort size);
+std::vector<figure> rewalk(effort size);
+std::vector<figure> scale(effort size);
+std::vector<figure> past(effort size);
+std::vector<figure> fold(effort size);
+
+}  // namespace muster::bench

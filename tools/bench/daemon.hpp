@@ -1,0 +1,32 @@
+// One of Muster's long-running programs, with a directory of its own.
+#pragma once
+
+#include "messages/value.hpp"
+#include "tools/bench/harness.hpp"
+
+namespace muster::bench {
+
+class daemon {
+ public:
+  /// Returns once the program has written the JSON file `ready_file` in `files`.
+  daemon(const workspace& files, const std::string& program, std::vector<std::string> arguments,
+         std::string_view ready_file);
+
+  /// The content of the ready file.
+  const value& description() const { return description_; }
+  double peak_mib() const;
+  /// Throws, with the program's log, if it has ended.
+  void pause(std::chrono::milliseconds length);
+  /// Asks it to end, and throws unless it does so cleanly.
+  void stop();
+
+ private:
+  [[noreturn]] void report_end(std::optional<int> status) const;
+
+  const workspace& files_;
+  std::string program_;
+  std::unique_ptr<child> process_;
+  value description_;
+};
+
+}  // namespace muster::bench
