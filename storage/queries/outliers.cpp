@@ -51,10 +51,11 @@ std::map<std::string, family> families_of(const snapshot& view, const plan_index
     const auto* holder = plan.at(xname);
     if (holder == nullptr || held.parts.empty())
       return;
-    const auto own = std::ranges::find(held.parts, xname, &part::location);
-    const auto model = own == held.parts.end() ? "" : own->model;
-    enter(families[fmt::format("{}/{}/{}", name_of(*type_of(xname)), holder->role, model)], *holder,
-          held);
+    auto family_name = fmt::format("{}/{}", name_of(*type_of(xname)), holder->role);
+    for (const auto& found : held.parts)
+      if (found.location == xname || found.kind == part_kind::chassis)
+        family_name += "/" + found.model;
+    enter(families[family_name], *holder, held);
   });
   return families;
 }

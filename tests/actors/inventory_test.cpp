@@ -84,7 +84,10 @@ BOOST_AUTO_TEST_CASE(a_serial_in_two_places_is_shared_and_never_a_move) {
 BOOST_AUTO_TEST_CASE(two_nodes_on_one_board_share_its_serial_and_move_together) {
   at("bmc4") = blade("D", 2);
   at("bmc5") = blade("E", 2);
+  at("bmc4").parts(1)[1].serial = "D-00";
   import(two_node_blades);
+  BOOST_TEST(history("D-00") == "part.added x1c0s4b0n0d0; part.added x1c0s4b0n1d0");
+  BOOST_TEST(at("bmc4").walks == 1);
   BOOST_TEST(history("D") == "part.added x1c0s4b0n0; part.added x1c0s4b0n1");
   std::swap(at("bmc4"), at("bmc5"));
   rescan("x1c0s5");

@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(files_that_are_empty_or_beyond_the_limits_are_refused) {
 }
 
 BOOST_AUTO_TEST_CASE(a_loose_sls_file_is_read_by_its_xnames) {
-  const auto [room, notices] = accepted(loose_sls, "sls.json");
+  const auto [room, notices, format] = accepted(loose_sls, "sls.json");
   BOOST_CHECK(entry(room, "x7c1s0b0n0") ==
               (location{.xname = "x7c1s0b0n0",
                         .name = "a8",

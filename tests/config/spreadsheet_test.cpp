@@ -17,7 +17,7 @@ std::string in_utf16(std::string_view latin1) {
 BOOST_AUTO_TEST_SUITE(spreadsheet_test)
 
 BOOST_AUTO_TEST_CASE(a_sheet_reads_the_same_however_it_was_saved) {
-  const auto [clean, notices] = accepted(
+  const auto [clean, notices, format] = accepted(
       "rack,u,name,nid,controller,switch,port,owner\n4,12,n1,1024,192.0.2.1,sw,7,Zoë\n", "p.csv");
   BOOST_CHECK(
       entry(clean, "x4c0s12b0n0") ==
@@ -83,7 +83,7 @@ BOOST_AUTO_TEST_CASE(growing_or_shrinking_a_sheet_moves_nothing_that_was_made_up
 }
 
 BOOST_AUTO_TEST_CASE(a_column_of_passwords_is_left_out_and_an_odd_role_is_pointed_out) {
-  const auto [room, notices] =
+  const auto [room, notices, format] =
       accepted("xname,BMC Password,role\nx1c0s1b0n0,hunter2,Comptue\n", "p.csv");
   BOOST_TEST(entry(room, "x1c0s1b0n0").labels.empty());
   BOOST_TEST(notices.at(0) ==

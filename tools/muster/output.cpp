@@ -130,9 +130,10 @@ std::string describe(const value& data) {
   for (const auto& [key, content] : data.members()) {
     if (key == "changes")
       for (const auto& [field, change] : content.members())
-        phrases.push_back(
-            fmt::format("{}: {} -> {}", field, cell(change["from"]), cell(change["to"])));
-    else if (const auto text = cell(content); text != "-")
+        phrases.push_back(field == "extra" ? "SLS properties"
+                                           : fmt::format("{}: {} -> {}", field,
+                                                         cell(change["from"]), cell(change["to"])));
+    else if (const auto text = cell(content); text != "-" && key != "extra")
       phrases.push_back(text.contains(' ') && content.is_text()
                             ? fmt::format("{}=\"{}\"", key, text)
                             : fmt::format("{}={}", key, text));

@@ -24,6 +24,7 @@ struct transition {
   node_record node_after;
   bool replaced = false;
   std::string reason;
+  std::vector<std::string> shared_serials;
 
   bool arrives() const {
     return node_before.power == state::empty && node_after.power != state::empty;
@@ -125,7 +126,7 @@ rechecks commit(transaction& change, const std::string& holder, const transition
   const bool fills_or_empties = step.before.parts.empty() != step.after.parts.empty();
   if (!whole && !fills_or_empties)
     emit_details(change, holder, step);
-  auto others = track_parts(change, holder, step.parts);
+  auto others = track_parts(change, holder, step.parts, step.shared_serials);
   if (is_node(holder))
     store_node(change, holder, step.node_before, step.node_after);
   if (step.before.parts != step.after.parts || step.before.firmware != step.after.firmware ||
@@ -222,6 +223,7 @@ rechecks apply_news(transaction& change, const std::string& holder, const holder
   const auto* seen = news.what == kind::gone || listed_absent ? nullptr : &news.seen;
   auto step = towards(change, holder, seen);
   step.reason = news.what == kind::gone ? news.reason : "its controller lists it as absent";
+  step.shared_serials = news.shared_serials;
   if (news.what == kind::rechecked)
     for (const auto& held : step.before.parts)
       if (std::ranges::count(step.parts.removed, held) == 0)

@@ -27,6 +27,8 @@ struct holder_news {
 
   kind what = kind::walked;
   observed_node seen;
+  /// The serials that the same walk also found in the controller's other nodes.
+  std::vector<std::string> shared_serials;
   /// For `gone`: how we know.
   std::string reason;
   sequence cause = 0;

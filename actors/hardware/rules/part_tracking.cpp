@@ -46,7 +46,7 @@ sightings::iterator claim_on(sightings& all, const part& held) {
 
 /// The place from which a part may have come. Its own place is the best explanation, and then the
 /// same position on another blade, which keeps the nodes of a moved blade apart.
-sightings::iterator source_of(sightings& all, const sighting& here, bool gone) {
+sightings::iterator source_of(sightings& all, const sighting& here, bool gone, bool is_shared) {
   const auto position = [](std::string_view xname) {
     return xname.substr(parent_of(xname).size());
   };
@@ -56,7 +56,8 @@ sightings::iterator source_of(sightings& all, const sighting& here, bool gone) {
     if (other.location == here.location)
       return 3;
     const bool one_board =
-        here.kind == part_kind::node && parent_of(other.location) == parent_of(here.location);
+        (is_shared || here.kind == part_kind::node) &&
+        controller_of(holder_of(other.location)) == controller_of(holder_of(here.location));
     const bool spoken_for =
         !gone && (holder_of(other.location) == holder_of(here.location) ||
                   std::ranges::count(all, other.location, &sighting::claimed_from) > 0);
@@ -89,7 +90,7 @@ void track_removal(transaction& change, const std::string& holder, const part& w
 }
 
 void track_addition(transaction& change, const std::string& holder, const part& found,
-                    std::vector<std::string>& rechecks) {
+                    bool is_shared, std::vector<std::string>& rechecks) {
   auto record = record_of(change, found);
   if (!record)
     return change.emit("part.added", found.location, describe(found), {holder});
@@ -97,10 +98,10 @@ void track_addition(transaction& change, const std::string& holder, const part& 
   auto here = sighting_of(found);
   auto data = describe(found);
   auto from = found.location;
-  if (const auto left = source_of(all, here, true); left != all.end()) {
+  if (const auto left = source_of(all, here, true, is_shared); left != all.end()) {
     from = left->location;
     all.erase(left);
-  } else if (const auto other = source_of(all, here, false); other != all.end()) {
+  } else if (const auto other = source_of(all, here, false, is_shared); other != all.end()) {
     here.claimed_from = other->location;
     data.set("also_at", other->location);
     rechecks.push_back(controller_of(holder_of(other->location)));
@@ -126,14 +127,16 @@ value facts_of(const part& found) {
 }  // namespace
 
 std::vector<std::string> track_parts(transaction& change, const std::string& holder,
-                                     const part_changes& parts) {
+                                     const part_changes& parts,
+                                     const std::vector<std::string>& shared_serials) {
   std::vector<std::string> rechecks;
   for (const auto& was : parts.removed)
     track_removal(change, holder, was, std::ranges::any_of(parts.added, [&](auto& is) {
                     return is_same_part(was, is);
                   }));
   for (const auto& found : parts.added)
-    track_addition(change, holder, found, rechecks);
+    track_addition(change, holder, found, std::ranges::count(shared_serials, found.serial) > 0,
+                   rechecks);
   for (const auto& [was, is] : parts.changed)
     change.emit("part.changed", is.location,
                 describe(is).set("changes", differences(facts_of(was), facts_of(is))), {holder});

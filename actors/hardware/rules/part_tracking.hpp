@@ -15,9 +15,11 @@
 
 namespace muster::hardware {
 
-/// Emits the events for a holder's changes. Returns the controllers to recheck.
+/// Emits the events for a holder's changes. Returns the controllers to recheck. A serial among
+/// `shared_serials` is known to be in a sibling too, and needs no recheck there.
 std::vector<std::string> track_parts(storage::transaction& change, const std::string& holder,
-                                     const part_changes& parts);
+                                     const part_changes& parts,
+                                     const std::vector<std::string>& shared_serials);
 
 /// Whether the part has appeared elsewhere since it was last seen here.
 bool is_claimed(storage::transaction& change, const part& held);

@@ -27,6 +27,17 @@ std::optional<holder_news> news_of_silence(const visit_outcome& outcome) {
   return std::nullopt;
 }
 
+std::vector<std::string> serials_shared(const observed_node& node,
+                                        const std::vector<observed_node>& all) {
+  std::vector<std::string> shared;
+  for (const auto& sibling : all)
+    for (const auto& found : node.contents.found.parts)
+      if (&sibling != &node && !found.serial.empty() &&
+          std::ranges::count(sibling.contents.found.parts, found.serial, &part::serial) > 0)
+        shared.push_back(found.serial);
+  return shared;
+}
+
 void note_failure(controller_record& record, const visit_outcome& outcome) {
   const auto& [cause, reason] = outcome.seen.error();
   const auto& used = outcome.used;
@@ -103,7 +114,8 @@ std::optional<holder_news> news_for(const visit_outcome& outcome, const std::str
     return holder_news{.what = !outcome.walked      ? kind::polled
                                : outcome.rechecking ? kind::rechecked
                                                     : kind::walked,
-                       .seen = *found};
+                       .seen = *found,
+                       .shared_serials = serials_shared(*found, nodes)};
   // A controller that lists no node at all may only be starting.
   if (outcome.walked && !nodes.empty() && !outcome.seen->nodes_incomplete)
     return holder_news{.what = kind::gone, .reason = "its controller no longer lists it"};
