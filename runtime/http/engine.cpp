@@ -25,6 +25,9 @@ using clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr milliseconds longest_wait{60000};
+/// libcurl goes through a whole connection cache after every request, so we keep several small ones
+/// and choose among them by origin.
+constexpr std::size_t connections_per_cache = 112;
 
 }  // namespace
 
@@ -52,7 +55,13 @@ struct engine::implementation {
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, this);
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, static_cast<long>(affordable(kept_connections)));
+    const auto kept = affordable(kept_connections);
+    caches.resize(std::max<std::size_t>(1, kept / connections_per_cache));
+    for (auto& cache : caches) {
+      cache = curl_share_init();
+      curl_share_setopt(cache, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+    }
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, static_cast<long>(kept / caches.size()));
     curl_multi_setopt(multi, CURLMOPT_PIPELINING, long{CURLPIPE_NOTHING});
   }
 
@@ -61,6 +70,8 @@ struct engine::implementation {
       curl_multi_remove_handle(multi, handle);
     active.clear();
     spare.clear();
+    for (auto* cache : caches)
+      curl_share_cleanup(cache);
     curl_multi_cleanup(multi);
     ::close(poller);
     ::close(bell);
@@ -143,6 +154,7 @@ struct engine::implementation {
   }
 
   CURLM* multi = nullptr;
+  std::vector<CURLSH*> caches;
   int poller = ::epoll_create1(EPOLL_CLOEXEC);
   int bell = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   clock::time_point curl_due = clock::time_point::max();
@@ -184,8 +196,10 @@ void engine::send(outgoing request, std::function<void(outcome)> done) {
     self_->spare.push_back(std::make_unique<transfer>());
   auto work = std::move(self_->spare.back());
   self_->spare.pop_back();
-  work->prepare(std::move(request));
   auto* handle = work->handle();
+  const auto hash = std::hash<std::string_view>{}(origin_in(request.url));
+  curl_easy_setopt(handle, CURLOPT_SHARE, self_->caches[hash % self_->caches.size()]);
+  work->prepare(std::move(request));
   self_->active[handle] = {std::move(work), std::move(done)};
   ensure(curl_multi_add_handle(self_->multi, handle) == CURLM_OK, "libcurl takes a transfer");
 }

@@ -1,4 +1,4 @@
-// Many outgoing requests at once, on one thread, over one cache of connections. Every callback runs
+// Many outgoing requests at once, on one thread, over kept-alive connections. Every callback runs
 // on that thread and must not block. Its users bound how many requests they have under way.
 #pragma once
 

@@ -27,10 +27,8 @@ result<http_reply> fetch(const fetch_request& request) {
                .timeout = request.timeout,
                .max_reply_bytes = max_fetched_bytes});
   auto done = one.finish(curl_easy_perform(one.handle()));
-  if (!done) {
-    const auto origin = request.url.substr(0, request.url.find('/', request.url.find("//") + 2));
-    return fail(error_kind::unavailable, "{}: {}", origin, done.error().reason);
-  }
+  if (!done)
+    return fail(error_kind::unavailable, "{}: {}", origin_in(request.url), done.error().reason);
   return std::move(done->reply);
 }
 

@@ -44,6 +44,10 @@ void initialise_curl() {
   ensure(outcome == CURLE_OK, "libcurl starts");
 }
 
+std::string_view origin_in(std::string_view url) {
+  return url.substr(0, url.find('/', url.find("//") + 2));
+}
+
 std::string_view header_of(const http_reply& reply, std::string_view name) {
   for (const auto& [key, text] : reply.headers)
     if (key == name)
@@ -64,6 +68,8 @@ transfer::transfer() {
   set(handle_, CURLOPT_DISALLOW_USERNAME_IN_URL, 1L);
   set(handle_, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set(handle_, CURLOPT_MAXAGE_CONN, max_idle_seconds);
+  // libcurl caches even numeric addresses, and goes through them all after every request.
+  set(handle_, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
   // A resumed session shows no certificate.
   set(handle_, CURLOPT_SSL_SESSIONID_CACHE, 0L);
   set(handle_, CURLOPT_USERAGENT, "muster");

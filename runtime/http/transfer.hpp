@@ -102,6 +102,9 @@ class transfer {
 /// The text of a header whose name is given in lower case, or nothing.
 std::string_view header_of(const http_reply& reply, std::string_view name);
 
+/// What precedes the path.
+std::string_view origin_in(std::string_view url);
+
 /// Must precede any other use of libcurl.
 void initialise_curl();
 

@@ -102,8 +102,9 @@ std::expected<observation, failure> survey(resources& from) {
   if (root["Systems"].is_null() && root["Chassis"].is_null() && root["Managers"].is_null())
     return unusable("/redfish/v1: it lists no systems, chassis or managers");
   const auto all = read_layout(from);
+  const auto listed = from.list(root["Systems"]).now;
   // With some of the systems unknown, the others cannot be given their numbers.
-  if (from.list(root["Systems"]).now == progress::failed)
+  if (listed == progress::failed)
     return unusable(from.problem_with(link_of(root["Systems"])));
 
   observation seen;
@@ -116,7 +117,8 @@ std::expected<observation, failure> survey(resources& from) {
   if (from.is_waiting())
     return seen;
   conclude(all, seen);
-  seen.nodes_incomplete = all.numbered > all.nodes.size() || root["Systems"].is_null();
+  seen.nodes_incomplete =
+      all.numbered > all.nodes.size() || root["Systems"].is_null() || listed != progress::read;
   seen.event_service = link_of(root["EventService"]);
   seen.problems = from.problems();
   if (all.nodes.empty() && all.slots.empty() && seen.own.found.parts.empty() &&

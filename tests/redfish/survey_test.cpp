@@ -59,6 +59,7 @@ BOOST_AUTO_TEST_CASE(a_plain_machine_is_one_node_in_one_enclosure) {
   BOOST_TEST(parts_of(seen.own, chassis) == "e0=E1");
   BOOST_TEST(seen.own.found.firmware.at("BMC") == "1.0");
   BOOST_TEST(seen.problems.empty());
+  BOOST_TEST(!seen.nodes_incomplete);
 }
 
 BOOST_AUTO_TEST_CASE(empty_and_unreadable_slots_keep_their_numbers_in_natural_order) {
@@ -129,6 +130,9 @@ BOOST_AUTO_TEST_CASE(a_system_that_cannot_be_read_keeps_its_number_and_a_virtual
   BOOST_TEST(seen.nodes.size() == 2U);
   BOOST_TEST(seen.nodes.at(0).ordinal == 1U);
   BOOST_TEST(name_of(seen.nodes.at(1).power) == "Empty");
+  BOOST_TEST(seen.nodes_incomplete);
+  documents.erase("Systems");
+  BOOST_TEST(walk().nodes_incomplete);
   breaks("/Systems");
   BOOST_TEST(run(survey).error().reason == "/redfish/v1/Systems: HTTP 500");
 }
