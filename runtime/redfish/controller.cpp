@@ -20,7 +20,10 @@ bay_list bays_in(const value& power) {
       id = text_of(supply["Name"]);
     bays.emplace_back(id.empty() ? std::to_string(bays.size()) : id, &supply);
   }
-  std::ranges::stable_sort(bays, natural_less, &bay_list::value_type::first);
+  std::ranges::sort(bays, [](const auto& left, const auto& right) {
+    return left.first != right.first ? natural_less(left.first, right.first)
+                                     : left.second < right.second;
+  });
   return bays;
 }
 

@@ -72,10 +72,9 @@ std::string key_of(std::string_view link) {
 
 const value& pointed_at(const value& document, std::string_view link) {
   const auto mark = link.find("#/");
-  if (mark == std::string_view::npos)
-    return document;
+  const auto pointer = mark == std::string_view::npos ? "" : link.substr(mark + 2);
   const value* reached = &document;
-  for (const auto step : split(link.substr(mark + 2), '/')) {
+  for (const auto step : split(pointer, '/')) {
     const auto index = parse_unsigned(step);
     if (index && *index < reached->items().size())
       reached = &reached->items()[*index];

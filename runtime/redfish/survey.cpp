@@ -40,7 +40,7 @@ void doubt_what_is_missing(const resource& system, observed_contents& contents) 
 
 void put_in_order(observed_contents& contents) {
   auto& parts = contents.found.parts;
-  std::ranges::stable_sort(parts, [](const part& left, const part& right) {
+  std::ranges::sort(parts, [](const part& left, const part& right) {
     return left.kind != right.kind ? left.kind < right.kind
                                    : natural_less(left.location, right.location);
   });

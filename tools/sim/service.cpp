@@ -161,7 +161,9 @@ http_reply service::read(const site& controller, const page& at, const text_map&
     auto whole = query.contains("$expand") && path.starts_with(redfish::root_path)
                      ? find(controller, page{path})
                      : value{};
-    members.push_back(whole["@odata.id"].is_text() ? std::move(whole) : all[index]);
+    if (!whole["@odata.id"].is_text())
+      whole = all[index];
+    members.push_back(std::move(whole));
   }
   found.set("Members", std::move(members));
   if (more)
