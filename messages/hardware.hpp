@@ -147,7 +147,10 @@ struct unexpected_record {
   bool plain_http = false;
   std::string zone;
   std::string uuid;
+  std::string fault;
   std::string reason;
+  /// The planned controller that it seems to come from, if any.
+  std::string claims;
 
   bool operator==(const unexpected_record&) const = default;
   static void fields(auto& self, auto&& field) {
@@ -157,7 +160,9 @@ struct unexpected_record {
     field("plain_http", self.plain_http);
     field("zone", self.zone);
     field("uuid", self.uuid);
+    field("fault", self.fault);
     field("reason", self.reason);
+    field("claims", self.claims);
   }
 };
 

@@ -100,6 +100,8 @@ struct announcement {
   /// In lower case; empty if missing or a placeholder.
   std::string uuid;
   std::uint32_t max_age_seconds = 0;
+  /// What is wrong with it, if it is about Redfish and cannot be used.
+  std::string fault;
 };
 
 struct login {

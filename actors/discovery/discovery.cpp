@@ -75,13 +75,13 @@ struct discovery_subsystem final : subsystem {
     } else {
       self->delayed_send(self, tick_interval, envelope<input>{tick{}});
       known.expire(now);
-      store_changes(self);
+      store_changes(self, now);
     }
     std::ranges::for_each(known.take_hints(), hub.send_hint);
   }
 
-  void store_changes(discovery_actor::pointer self) {
-    auto changes = is_storing ? unexpected_changes{} : known.take_changes();
+  void store_changes(discovery_actor::pointer self, instant now) {
+    auto changes = is_storing ? unexpected_changes{} : known.take_changes(now);
     if (changes.empty())
       return;
     is_storing = true;

@@ -147,7 +147,7 @@ class polling_listener final : public listener {
       auto [what, said] = parse(*datagram);
       if (what == message::kind::malformed)
         ++malformed_;
-      if (what != message::kind::announcement)
+      if (what != message::kind::announcement && said.fault.empty())
         continue;
       said.source = from.ip();
       said.zone = from.zone();

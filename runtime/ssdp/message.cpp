@@ -89,9 +89,9 @@ message read_announcement(const header_map& headers, bool notify) {
   const auto change = notify ? to_lower(first_of(headers, "nts")) : "ssdp:alive";
   announcement said{.alive = change != "ssdp:byebye", .uuid = uuid_in(usn)};
   if (said.alive && change != "ssdp:alive" && change != "ssdp:update")
-    return {};
+    return {.said = {.fault = "NTS is not ssdp:alive or ssdp:byebye"}};
   if (!read_root(first_of(headers, "al", "location"), said) && said.alive)
-    return {};
+    return {.said = {.fault = "AL and LOCATION hold no usable URL"}};
   if (said.alive)
     said.max_age_seconds = max_age_in(first_of(headers, "cache-control"));
   return {message::kind::announcement, std::move(said)};

@@ -40,6 +40,17 @@ std::vector<std::string> groups_of(const snapshot& view, const location& place) 
   return {names.begin(), names.end()};
 }
 
+/// For a controller that is out of reach, an announcement that was turned down may be the reason.
+value management_of(const snapshot& view, const location& controller) {
+  auto row = controller_row(view, controller);
+  if (row["status"] != name_of(reach::reachable))
+    view.each<unexpected_record>([&](auto, const unexpected_record& heard) {
+      if (heard.claims == controller.xname)
+        row.set("reason", fmt::format("{} was not adopted: {}", heard.source, heard.reason));
+    });
+  return row;
+}
+
 void add_contents(value& shown, const snapshot& view, const location& holder) {
   const auto held = view.get<inventory>(holder.xname).value_or(inventory{});
   value::array parts;
@@ -137,7 +148,7 @@ reply show_location(const snapshot& view, const api_call& call) {
       cables.push_back(to_value(wire));
   shown.set("cables", std::move(cables));
   if (controller != nullptr) {
-    shown.set("management", controller_row(view, *controller));
+    shown.set("management", management_of(view, *controller));
     add_contents(shown, view, *place);
   }
   if (const auto change = view.get<pending_change>(place->xname))

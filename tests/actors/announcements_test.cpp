@@ -50,7 +50,7 @@ struct fixture : test::virtual_room {
 
   value unexpected() {
     decide([&](auto& change,
-               auto&) { return store_unexpected(change, known.take_changes()), value{}; },
+               auto&) { return store_unexpected(change, known.take_changes(now)), value{}; },
            {})
         .value();
     return query("/discovery")["unexpected"];
@@ -98,6 +98,19 @@ BOOST_AUTO_TEST_CASE(strangers_and_claims_from_outside_are_listed_and_not_adopte
   BOOST_TEST(unexpected().items().empty());
 }
 
+BOOST_AUTO_TEST_CASE(show_says_why_a_controllers_announcement_was_not_taken) {
+  const auto reason = [&] {
+    unexpected();
+    return query("/location", {{"name", "x7c5s3b1n0"}})["management"]["reason"].text();
+  };
+  BOOST_TEST(hear({.source = "192.0.2.134", .fault = "no URL"}) == "");
+  BOOST_TEST(reason() ==
+             "192.0.2.134 was not adopted: it seems to be x7c5s3b1, but its announcement is "
+             "malformed: no URL");
+  BOOST_TEST(hear(alive("192.0.2.134", "192.0.2.134")) != "");
+  BOOST_TEST(!reason().contains("malformed"));
+}
+
 BOOST_AUTO_TEST_CASE(repeats_are_dropped_and_byebye_or_max_age_brings_a_look) {
   BOOST_TEST(hear(alive("x7c5s3b0")) != "");
   BOOST_TEST(hear(alive("x7c5s3b0")) == "");
@@ -118,8 +131,10 @@ BOOST_AUTO_TEST_CASE(an_address_belongs_to_one_controller_at_a_time) {
 BOOST_AUTO_TEST_CASE(a_flood_of_strangers_is_bounded_and_keeps_out_no_planned_controller) {
   for (std::size_t index = 0; index < announcers::max_unexpected + 50; ++index)
     known.hear(alive("stranger", fmt::format("10.0.{}.{}", index / 256, index % 256)), now);
-  BOOST_TEST(known.take_changes().size() == announcers::max_unexpected);
+  BOOST_TEST(known.take_changes(now).size() == announcers::max_unexpected);
   BOOST_TEST(hear(alive("x7c5s3b0")) != "");
+  known.expire(now += 60s);
+  BOOST_TEST(known.take_changes(now).size() <= 601U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -67,6 +67,20 @@ BOOST_AUTO_TEST_CASE(a_part_from_a_silent_node_is_moved_and_the_node_stays) {
   BOOST_TEST(node("n1")["state"].text() == "On");
 }
 
+BOOST_AUTO_TEST_CASE(a_part_from_a_node_that_is_off_is_moved_once_that_stops_listing_it) {
+  at("bmc1").truth.nodes[0].contents.incomplete = {part_kind::dimm};
+  at("bmc2").parts().push_back(dimm(3, at("bmc1").take("DIMM1").serial));
+  at("bmc2").parts().push_back(dimm(4, "A-02"));
+  rescan("n2");
+  BOOST_TEST(where("A-01") == "x1c0s2b0n0d3");
+  BOOST_TEST(where("A-02") == "x1c0s1b0n0d2 x1c0s2b0n0d4");
+  at("bmc1").truth.nodes[0].contents.incomplete.clear();
+  at("bmc1").take("DIMM2");
+  rescan("n1");
+  BOOST_TEST(history("A-02") ==
+             "part.added x1c0s1b0n0d2; part.added x1c0s2b0n0d4; part.moved x1c0s2b0n0d4");
+}
+
 BOOST_AUTO_TEST_CASE(a_serial_in_two_places_is_shared_and_never_a_move) {
   at("bmc2").parts().push_back(dimm(3, "A-01"));
   rescan("n2");

@@ -115,6 +115,8 @@ void print_location(const value& place) {
   }
   if (const auto& pending = place["pending"]; !pending.is_null())
     add("waits for approval", cell(pending["change"]) + ": " + cell(pending["summary"]));
+  else if (place["state"] == "Empty" && place["controller_status"] == "reachable")
+    add("why empty", "its controller lists no such node, or lists it as absent, or cannot read it");
   for (const auto& interface : place["interfaces"].items())
     add("interface",
         fmt::format("{} {}{}{}", cell(interface["mac"]), interface["name"].text(),

@@ -16,6 +16,10 @@ void announcers::use(std::shared_ptr<const locator> plan, instant now) {
 void announcers::hear(const announcement& heard, instant now) {
   if (!heard.alive)
     return leave(heard);
+  // A malformed announcement names no port, and a sound one from its sender replaces it.
+  if (const auto malformed = address_of({.source = heard.source});
+      heard.fault.empty() && by_address_.contains(malformed))
+    drop(malformed, false);
   const std::chrono::seconds age{heard.max_age_seconds};
   enter(heard, now,
         now + std::min<std::chrono::seconds>(age.count() == 0 ? default_max_age : age,
@@ -28,8 +32,10 @@ void announcers::restore(const unexpected_record& stored, instant now) {
                            .port = stored.port,
                            .https = !stored.plain_http,
                            .zone = stored.zone,
-                           .uuid = stored.uuid};
-  changes_[address_of(heard)] = std::nullopt;
+                           .uuid = stored.uuid,
+                           .fault = stored.fault};
+  listed_[address_of(heard)] = stored;
+  note(address_of(heard), std::nullopt);
   hear(heard, now);
 }
 
@@ -39,7 +45,8 @@ void announcers::enter(const announcement& heard, instant now, instant expires) 
   entry fresh{heard, now, expires, hint ? hint->xname : ""};
   const auto known = by_address_.find(address);
   if (known == by_address_.end()) {
-    if (!hint && by_address_.size() - address_by_controller_.size() >= max_unexpected)
+    if (!hint && (by_address_.size() - address_by_controller_.size() >= max_unexpected ||
+                  unstored_.size() >= max_unexpected))
       return;
   } else {
     const auto& was = known->second;
@@ -57,8 +64,9 @@ void announcers::enter(const announcement& heard, instant now, instant expires) 
     if (fresh.passed_on == now && (hints_.empty() || hints_.back() != *hint))
       hints_.push_back(*hint);
   } else {
-    changes_[address] = {heard.source, heard.host, heard.port,          !heard.https,
-                         heard.zone,   heard.uuid, hint.error().message};
+    note(address,
+         unexpected_record{heard.source, heard.host, heard.port, !heard.https, heard.zone,
+                           heard.uuid, heard.fault, hint.error().reason, hint.error().claims});
   }
   expiries_.emplace(expires, address);
   by_address_[address] = std::move(fresh);
@@ -90,9 +98,31 @@ void announcers::drop(const std::string& address, bool tells_controller) {
   expiries_.erase({gone.expires, address});
   address_by_controller_.erase(gone.controller);
   if (gone.controller.empty())
-    changes_[address] = std::nullopt;
+    note(address, std::nullopt);
   else if (tells_controller)
     hints_.push_back({gone.controller, controller_hint::kind::left});
+}
+
+void announcers::note(const std::string& address, std::optional<unexpected_record> record) {
+  const auto listed = listed_.find(address);
+  if (listed == listed_.end() ? !record : listed->second == record)
+    unstored_.erase(address);
+  else
+    unstored_[address] = std::move(record);
+}
+
+unexpected_changes announcers::take_changes(instant now) {
+  unexpected_changes taken;
+  // Each change puts `paid_until_` later, and credit builds up only to a whole list's worth.
+  paid_until_ = std::max(paid_until_, now - change_interval * static_cast<int>(max_unexpected));
+  for (; !unstored_.empty() && paid_until_ < now; paid_until_ += change_interval) {
+    const auto& [address, record] = *taken.insert(unstored_.extract(unstored_.begin())).position;
+    if (record)
+      listed_[address] = *record;
+    else
+      listed_.erase(address);
+  }
+  return taken;
 }
 
 void store_unexpected(storage::transaction& change, const unexpected_changes& changes) {

@@ -20,6 +20,8 @@ using unexpected_changes = std::map<std::string, std::optional<unexpected_record
 class announcers {
  public:
   static constexpr std::size_t max_unexpected = 10'000;
+  /// The pace at which strangers can write to the journal, after a first burst.
+  static constexpr std::chrono::milliseconds change_interval{100};
   /// Devices send each announcement several times, against loss.
   static constexpr std::chrono::seconds repeat_window{5};
   static constexpr std::chrono::seconds default_max_age{1800};
@@ -33,7 +35,8 @@ class announcers {
   void expire(instant now);
 
   std::vector<controller_hint> take_hints() { return std::exchange(hints_, {}); }
-  unexpected_changes take_changes() { return std::exchange(changes_, {}); }
+  /// What is to be stored now.
+  unexpected_changes take_changes(instant now);
 
  private:
   struct entry {
@@ -47,13 +50,17 @@ class announcers {
   void enter(const announcement& heard, instant now, instant expires);
   void leave(const announcement& heard);
   void drop(const std::string& address, bool tells_controller);
+  void note(const std::string& address, std::optional<unexpected_record> record);
 
   std::shared_ptr<const locator> plan_;
   std::map<std::string, entry> by_address_;
   std::map<std::string, std::string> address_by_controller_;
   std::set<std::pair<instant, std::string>> expiries_;
   std::vector<controller_hint> hints_;
-  unexpected_changes changes_;
+  std::map<std::string, unexpected_record> listed_;
+  /// Where the list should differ from `listed_`.
+  unexpected_changes unstored_;
+  instant paid_until_ = instant::min();
 };
 
 void store_unexpected(storage::transaction& change, const unexpected_changes& changes);

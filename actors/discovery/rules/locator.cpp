@@ -54,20 +54,27 @@ const location* locator::identify(const announcement& heard) const {
   return nullptr;
 }
 
-result<controller_hint> locator::locate(const announcement& heard) const {
+std::expected<controller_hint, rejection> locator::locate(const announcement& heard) const {
   const auto* controller = identify(heard);
+  const auto reject = [&](const std::string& reason) {
+    if (controller == nullptr)
+      return std::unexpected{rejection{reason}};
+    return std::unexpected{rejection{
+        fmt::format("it seems to be {}, but {}", controller->xname, reason), controller->xname}};
+  };
+  if (!heard.fault.empty())
+    return reject("its announcement is malformed: " + heard.fault);
   if (controller == nullptr)
-    return fail("no controller in the plan has this name, address or MAC");
+    return reject("no controller in the plan has this name, address or MAC");
   controller_hint hint{controller->xname, controller_hint::kind::announced};
   if (!address_of(*controller).empty() || !heard.alive)
     return hint;
   // A name is never looked up: whoever announces it may also answer for it.
   const auto ip = normalize_ip(heard.host).value_or(heard.source);
   if (!plan_->predicts(*controller, ip) && !plan_->is_management(ip))
-    return fail("it claims to be {}, but {} is outside the plan's management networks", hint.xname,
-                ip);
+    return reject(ip + " is outside the plan's management networks");
   if (!heard.https)
-    return fail("it claims to be {}, but offers only plain HTTP", hint.xname);
+    return reject("it offers only plain HTTP");
   hint.origin = origin_at(ip, heard);
   return hint;
 }

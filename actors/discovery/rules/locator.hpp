@@ -10,13 +10,20 @@
 
 namespace muster::discovery {
 
+/// Why a device is not adopted.
+struct rejection {
+  std::string reason;
+  /// The planned controller that it seems to be, if any.
+  std::string claims;
+};
+
 class locator {
  public:
   explicit locator(std::shared_ptr<const storage::plan_index> plan);
 
-  /// The error says why the device is not adopted. The hint's origin is one to which the plan lets
-  /// credentials go, whatever the announcement names.
-  result<controller_hint> locate(const announcement& heard) const;
+  /// The hint's origin is one to which the plan lets credentials go, whatever the announcement
+  /// names.
+  std::expected<controller_hint, rejection> locate(const announcement& heard) const;
 
  private:
   const location* identify(const announcement& heard) const;

@@ -54,7 +54,20 @@ void arrive_at(transition& step, const std::string& holder, inventory after) {
   step.node_after.model = has_own ? own->model : "";
 }
 
-transition towards(transaction& change, const std::string& holder, const observed_node* seen) {
+bool is_doubtful(const observed_node& seen, const part& held) {
+  return std::ranges::count(seen.contents.incomplete, held.kind) > 0;
+}
+
+/// `held` without the parts that `has_left` picks, whose slots keep their xnames.
+inventory without(const inventory& held, const auto& has_left) {
+  auto rest = held;
+  rest.vacated = emptied(held).vacated;
+  std::erase_if(rest.parts, has_left);
+  return rest;
+}
+
+transition towards(transaction& change, const std::string& holder, const observed_node* seen,
+                   bool is_recheck = false) {
   auto step = unchanged(change, holder);
   if (seen == nullptr) {
     step.node_after = {};
@@ -64,7 +77,11 @@ transition towards(transaction& change, const std::string& holder, const observe
   step.replaced = is_replacement(step.before, seen->contents, holder);
   if (is_node(holder))
     step.node_after = with_power(step.replaced ? node_record{} : step.node_before, *seen);
-  arrive_at(step, holder, merge_observation(step.before, seen->contents, holder));
+  // A part that a walk could not read stays, unless it has been seen elsewhere meanwhile.
+  const auto held = !is_recheck ? step.before : without(step.before, [&](const part& was) {
+    return is_doubtful(*seen, was) && is_claimed(change, was);
+  });
+  arrive_at(step, holder, merge_observation(held, seen->contents, holder));
   return step;
 }
 
@@ -190,10 +207,8 @@ void apply_poll(transaction& change, const std::string& holder, const observed_n
 
 void release_claimed(transaction& change, const std::string& holder) {
   auto step = unchanged(change, holder);
-  auto rest = step.before;
-  rest.vacated = emptied(step.before).vacated;
-  std::erase_if(rest.parts, [&](const part& held) { return is_claimed(change, held); });
-  arrive_at(step, holder, std::move(rest));
+  arrive_at(step, holder,
+            without(step.before, [&](const part& held) { return is_claimed(change, held); }));
   commit(change, holder, step);
 }
 
@@ -221,12 +236,13 @@ rechecks apply_news(transaction& change, const std::string& holder, const holder
   }
   const bool listed_absent = is_node(holder) && news.seen.power == state::empty;
   const auto* seen = news.what == kind::gone || listed_absent ? nullptr : &news.seen;
-  auto step = towards(change, holder, seen);
+  auto step = towards(change, holder, seen, news.what == kind::rechecked);
   step.reason = news.what == kind::gone ? news.reason : "its controller lists it as absent";
   step.shared_serials = news.shared_serials;
+  // What a node lists while it is off may be as old as its last start, and confirms nothing.
   if (news.what == kind::rechecked)
     for (const auto& held : step.before.parts)
-      if (std::ranges::count(step.parts.removed, held) == 0)
+      if (std::ranges::count(step.parts.removed, held) == 0 && !is_doubtful(news.seen, held))
         confirm_part(change, holder, held);
   if (needs_approval && step.changes_hardware()) {
     await_approval(change, holder, step, seen);
