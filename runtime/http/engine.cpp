@@ -18,6 +18,8 @@
 
 #include <curl/curl.h>
 
+#include "runtime/http/connection_caches.hpp"
+
 namespace muster::http {
 namespace {
 
@@ -25,19 +27,18 @@ using clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr milliseconds longest_wait{60000};
-/// libcurl goes through a whole connection cache after every request, so we keep several small ones
-/// and choose among them by origin.
-constexpr std::size_t connections_per_cache = 112;
 
 }  // namespace
 
 struct engine::implementation {
   struct running {
+    /// First, so that it outlives the handle that uses it.
+    connection_caches::share cache;
     std::unique_ptr<transfer> work;
     std::function<void(outcome)> done;
   };
 
-  explicit implementation(std::size_t kept_connections) {
+  explicit implementation(std::size_t kept_connections) : caches{affordable(kept_connections)} {
     initialise_curl();
     multi = curl_multi_init();
     ensure(multi != nullptr && poller >= 0 && bell >= 0, "the HTTP engine gets its descriptors");
@@ -55,13 +56,8 @@ struct engine::implementation {
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, this);
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, this);
-    const auto kept = affordable(kept_connections);
-    caches.resize(std::max<std::size_t>(1, kept / connections_per_cache));
-    for (auto& cache : caches) {
-      cache = curl_share_init();
-      curl_share_setopt(cache, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
-    }
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, static_cast<long>(kept / caches.size()));
+    // This applies to each cache, in which an origin may have a second connection.
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, long{2 * connection_caches::origins_per_cache});
     curl_multi_setopt(multi, CURLMOPT_PIPELINING, long{CURLPIPE_NOTHING});
   }
 
@@ -70,8 +66,7 @@ struct engine::implementation {
       curl_multi_remove_handle(multi, handle);
     active.clear();
     spare.clear();
-    for (auto* cache : caches)
-      curl_share_cleanup(cache);
+    caches.clear();
     curl_multi_cleanup(multi);
     ::close(poller);
     ::close(bell);
@@ -148,13 +143,14 @@ struct engine::implementation {
       auto ended = std::move(active.extract(handle).mapped());
       auto answer = ended.work->finish(code);
       curl_multi_remove_handle(multi, handle);
+      curl_easy_setopt(handle, CURLOPT_SHARE, nullptr);
       spare.push_back(std::move(ended.work));
       ended.done(std::move(answer));
     }
   }
 
   CURLM* multi = nullptr;
-  std::vector<CURLSH*> caches;
+  connection_caches caches;
   int poller = ::epoll_create1(EPOLL_CLOEXEC);
   int bell = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   clock::time_point curl_due = clock::time_point::max();
@@ -197,10 +193,10 @@ void engine::send(outgoing request, std::function<void(outcome)> done) {
   auto work = std::move(self_->spare.back());
   self_->spare.pop_back();
   auto* handle = work->handle();
-  const auto hash = std::hash<std::string_view>{}(origin_in(request.url));
-  curl_easy_setopt(handle, CURLOPT_SHARE, self_->caches[hash % self_->caches.size()]);
+  auto cache = self_->caches.share_for(origin_in(request.url));
+  curl_easy_setopt(handle, CURLOPT_SHARE, cache.get());
   work->prepare(std::move(request));
-  self_->active[handle] = {std::move(work), std::move(done)};
+  self_->active[handle] = {std::move(cache), std::move(work), std::move(done)};
   ensure(curl_multi_add_handle(self_->multi, handle) == CURLM_OK, "libcurl takes a transfer");
 }
 
