@@ -57,6 +57,8 @@ struct controller_record {
   std::vector<std::string> problems;
   /// Nodes that it has and the plan lacks.
   std::vector<std::string> unplanned;
+  /// Its ids for its nodes, by their numbers, if it has several.
+  std::vector<std::string> node_ids;
 
   bool operator==(const controller_record&) const = default;
   static void fields(auto& self, auto&& field) {
@@ -68,6 +70,7 @@ struct controller_record {
     field("login", self.login);
     field("problems", self.problems);
     field("unplanned", self.unplanned);
+    field("node_ids", self.node_ids);
   }
 };
 

@@ -33,6 +33,8 @@ struct observed_node {
   /// The N of the node's xname. A listed system that cannot be read keeps its number, and is left
   /// out.
   std::uint32_t ordinal = 0;
+  /// The controller's own id for it. From a walk only.
+  std::string id;
   /// Empty if the controller lists the system as absent.
   state power = state::empty;
   flag health = flag::ok;

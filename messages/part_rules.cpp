@@ -86,9 +86,26 @@ void place(std::vector<part>& seen, std::map<std::string, std::string>& slots,
   }
 }
 
-/// Controllers blank out facts while a node is off or starting. That is no new part.
-void fill_blanks(part& found, const part& was) {
-  if (found.serial.empty() && (found.part_number.empty() || found.part_number == was.part_number))
+/// Whether a part without a serial may be the one that had a serial there. Controllers blank out
+/// facts while a node is off or starting, and a board is the same while what is on it is.
+bool may_be_blanked(const part& was, const inventory& held, const observed_contents& seen) {
+  if (was.kind != part_kind::node && was.kind != part_kind::controller)
+    return std::ranges::count(seen.incomplete, was.kind) > 0;
+  const auto is_gone = [&](const part& other) {
+    return std::ranges::count(seen.incomplete, other.kind) == 0 &&
+           std::ranges::count(seen.found.parts, other.serial, &part::serial) == 0;
+  };
+  std::vector<part> others;
+  std::ranges::copy_if(held.parts, std::back_inserter(others),
+                       [&](const part& other) { return &other != &was && !other.serial.empty(); });
+  return others.empty() || !std::ranges::all_of(others, is_gone);
+}
+
+void fill_blanks(part& found, const part& was, const inventory& held,
+                 const observed_contents& seen) {
+  if (found.serial.empty() && !was.serial.empty() &&
+      (found.part_number.empty() || found.part_number == was.part_number) &&
+      may_be_blanked(was, held, seen))
     found.serial = was.serial;
   if (found.serial != was.serial)
     return;
@@ -100,7 +117,7 @@ void fill_blanks(part& found, const part& was) {
 void keep_unread(inventory& merged, const inventory& held, const observed_contents& seen) {
   for (auto& found : merged.parts)
     if (const auto* was = find_at(held.parts, found.location))
-      fill_blanks(found, *was);
+      fill_blanks(found, *was, held, seen);
   for (const auto& was : held.parts) {
     const bool is_elsewhere =
         !was.serial.empty() && std::ranges::any_of(seen.found.parts, [&](auto& found) {

@@ -54,8 +54,12 @@ inline std::string version(std::string record_key, sequence seq) {
   return std::move(record_key.append(number(~seq)));
 }
 
+inline std::string about_any(std::string_view term_prefix) {
+  return "a" + std::string{term_prefix};
+}
+
 inline std::string about(std::string_view term) {
-  return "a" + std::string{term} + '\0';
+  return about_any(term) + '\0';
 }
 
 inline std::string era(std::size_t index) {

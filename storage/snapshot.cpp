@@ -99,13 +99,17 @@ value snapshot::event(sequence seq) const {
 }
 
 std::vector<sequence> snapshot::events_about(std::string_view term) const {
+  return events_under(std::string{term} + '\0');
+}
+
+std::vector<sequence> snapshot::events_under(std::string_view prefix) const {
   std::vector<sequence> found;
-  const auto range = keys::about(term);
+  const auto range = keys::about_any(prefix);
   const auto cursor = whole_order(store_.data(), store_.data().index);
   for (cursor->Seek(range); is_within(*cursor, range); cursor->Next()) {
     const auto commit = keys::last_number(cursor->key().ToStringView());
     if (commit > seq_)
-      break;
+      continue;
     for (const auto offset : decode_stored<std::vector<sequence>>(cursor->value().ToStringView()))
       found.push_back(commit + offset);
   }

@@ -87,6 +87,8 @@ class snapshot {
   value event(sequence seq) const;
   /// The events that were filed under `term`, in order.
   std::vector<sequence> events_about(std::string_view term) const;
+  /// Those filed under any term that begins with `prefix`, in the order of the terms.
+  std::vector<sequence> events_under(std::string_view prefix) const;
 
   std::shared_ptr<const plan_index> plan() const;
 

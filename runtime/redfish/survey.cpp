@@ -60,6 +60,7 @@ observed_node status_of(std::uint32_t ordinal, const resource& system) {
 
 observed_node read_node(resources& from, const node_layout& node, const observed_contents& own) {
   auto seen = status_of(node.ordinal, *node.system);
+  seen.id = node.system->key;
   if (seen.power == state::empty)
     return seen;
   if (seen.serial.empty() && node.baseboard != nullptr)

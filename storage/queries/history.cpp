@@ -12,29 +12,18 @@ constexpr std::uint64_t max_events = 100'000;
 
 using events = std::map<sequence, value>;
 
-/// A name that has left the plan is found through the event that took it away.
-std::string xname_named(const snapshot& view, const plan_index& plan, std::string_view name) {
-  if (const auto* place = plan.find(name))
-    return place->xname;
-  if (auto xname = normalize_xname(name))
-    return *xname;
-  const auto former = view.events_about("name:" + to_lower(name));
-  return former.empty() ? "" : view.event(former.back())["subject"].text();
-}
-
 void add_about(events& found, const snapshot& view, std::string_view term, const auto& wanted) {
   for (const auto seq : view.events_about(term))
     if (auto event = view.event(seq); wanted(event))
       found.emplace(seq, std::move(event));
 }
 
-void add_location(events& found, const snapshot& view, const plan_index& plan,
-                  const std::string& xname) {
-  const auto any = [](const value&) { return true; };
-  add_about(found, view, xname, any);
-  for (const auto& place : plan.within(xname))
-    if (place.xname != xname)
-      add_about(found, view, place.xname, any);
+void add_location(events& found, const snapshot& view, const std::string& xname) {
+  add_about(found, view, xname, [](const value&) { return true; });
+  // What is inside goes on with a letter. A digit would make it a neighbour.
+  for (char letter = 'a'; letter <= 'z'; ++letter)
+    for (const auto seq : view.events_under(xname + letter))
+      found.emplace(seq, view.event(seq));
   if (type_of(xname) == xname_type::node) {
     add_about(found, view, parent_of(xname),
               [](const value& event) { return event["type"].text().starts_with("controller."); });
@@ -45,6 +34,14 @@ void add_location(events& found, const snapshot& view, const plan_index& plan,
               is_within(event["data"]["from"].text(), xname));
     });
   }
+}
+
+/// A name leads to each location that gave it up, with that location's history until then.
+void add_former_places(events& found, const snapshot& view, const std::string& name) {
+  const auto nid = parse_unsigned(name.substr(name.starts_with("nid") ? 3 : 0));
+  for (const auto& term : {"name:" + name, nid ? fmt::format("nid:{}", *nid) : "nid:"})
+    for (const auto seq : view.events_about(term))
+      add_location(found, view.earlier(seq), view.event(seq)["subject"].text());
 }
 
 /// Each version of a serial's record names the commit that holds its events.
@@ -66,12 +63,15 @@ void add_serial(events& found, const snapshot& view, const std::string& serial) 
 
 reply show_history(const snapshot& view, const api_call& call) {
   const auto plan = view.plan();
-  const auto xname = xname_named(view, *plan, call["name"]);
+  const auto* planned = plan->find(call["name"]);
+  const auto xname =
+      planned != nullptr ? planned->xname : normalize_xname(call["name"]).value_or("");
   events found;
   if (xname == "s0")
     return fail("the history of the whole system is `muster events`");
   if (!xname.empty())
-    add_location(found, view, *plan, xname);
+    add_location(found, view, xname);
+  add_former_places(found, view, to_lower(call["name"]));
   add_serial(found, view, serial_key(call["name"]));
   if (found.empty() && plan->at(holder_of(xname)) == nullptr)
     return fail(error_kind::not_found, "no location or serial '{}' is on record",

@@ -72,7 +72,10 @@ reply show_implied(const snapshot& view, const plan_index& plan, const std::stri
       if (is_within(found.location, xname))
         parts.push_back(part_row(found, *holder));
   if (inside.empty() && parts.empty() && (holder == nullptr || !is_within(xname, holder->xname)))
-    return fail(error_kind::not_found, "not in the plan: {}", printable(name));
+    return fail(error_kind::not_found, "not in the plan: {}{}", printable(name),
+                view.get<serial_record>(serial_key(name))
+                    ? "; for a serial, use `muster parts --serial` or `muster history`"
+                    : "");
   return to_json(
       value::object{{"xname", xname},
                     {"type", name_of(*type_of(xname))},
@@ -172,6 +175,8 @@ reply show_discovery(const snapshot& view, const api_call& /*call*/) {
     --empty;
   });
   view.each<controller_record>([&](std::string_view xname, const controller_record& controller) {
+    if (plan->at(xname) == nullptr)
+      return;
     ++controllers[std::string{name_of(controller.status)}];
     --unseen;
     for (const auto& node : controller.unplanned)

@@ -39,7 +39,11 @@ std::vector<route> query_routes(const store& source) {
                             const api_call& call, const api_responder& respond) {
       respond(guarded([&]() -> reply {
         const auto view = source.at(call[moment]);
-        return view ? answer(*view, call) : pass(view);
+        auto answered = view ? answer(*view, call) : pass(view);
+        if (!answered && answered.error().kind == error_kind::not_found &&
+            view->seq() < source.latest().seq() && !call[moment].empty())
+          answered.error().message += " (as of that moment)";
+        return answered;
       }));
     };
     routes.push_back({"GET", path, needs, std::move(parameters), handle});

@@ -3,6 +3,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "actors/hardware/rules/operator_changes.hpp"
+#include "actors/hardware/rules/plan_changes.hpp"
 #include "tests/actors/virtual_room.hpp"
 
 using namespace muster;
@@ -85,6 +86,15 @@ BOOST_AUTO_TEST_CASE(a_wrong_password_costs_one_device_and_locks_no_account) {
   BOOST_TEST(status("n2") == "reachable");
   BOOST_TEST(query("/location", {{"name", "n1"}})["management"]["reason"].text() ==
              "wrong password");
+  BOOST_TEST(decide(mark_empty, {{"set", "n1"}}).error().message.contains("answered"));
+  for (int second = 0; second < 10; ++second) {
+    tell(controller_hint{"x1c0s1b0"});
+    decide([&](auto& change,
+               auto& call) { return hardware::set_credentials(change, call, policy.secrets); },
+           {{"scope", "x2"}, {"user", "root"}, {"password", std::to_string(second)}})
+        .value();
+    pass(1s);
+  }
   BOOST_TEST(at("bmc1").offered.size() <= 4U);
   set_credentials("factory", "changed");
   BOOST_TEST(status("n1") == "reachable");
@@ -139,6 +149,67 @@ BOOST_AUTO_TEST_CASE(pin_and_password_follow_a_controller_that_moves) {
   BOOST_TEST(where("A") == "x1c0s2b0n0");
   BOOST_TEST(where("B") == "x1c0s1b0n0");
   BOOST_TEST(!was_offered(at("bmc2"), at("bmc1").password));
+}
+
+BOOST_AUTO_TEST_CASE(new_hardware_that_announces_itself_need_not_wait_for_the_next_login) {
+  set_credentials("factory", "initial");
+  at("bmc1").password = "changed";
+  pass(2min);
+  at("bmc1") = blade("Z");
+  at("bmc1").password = "initial";
+  tell(controller_hint{"x1c0s1b0"});
+  BOOST_TEST(node("n1")["serial"].text() == "Z");
+}
+
+BOOST_AUTO_TEST_CASE(
+    controllers_with_one_key_keep_their_own_passwords_through_changes_of_the_plan) {
+  for (const auto* address : {"bmc1", "bmc2", "bmc3"})
+    at(address).pin = "from-the-maker";
+  rescan("@all");
+  decide(trust_set, {{"set", "@all"}}).value();
+  rescan("@all");
+  send(errand::kind::rotate, "n1");
+  send(errand::kind::rotate, "n2");
+  decide(move_in_plan, {{"from", "n1"}, {"to", "x2c0s1b0n0"}}).value();
+  BOOST_TEST(status("n1") == "reachable");
+  BOOST_TEST(!was_offered(at("bmc1"), at("bmc2").password));
+
+  decide(remove_from_plan, {{"set", "n1"}}).value();
+  const auto shown = decide(
+      [&](auto& change, auto& call) { return reveal_credentials(change, call, policy.secrets); },
+      {{"set", "x2c0s1b0n0"}});
+  BOOST_TEST(shown->items().at(0)["password"].text() == at("bmc1").password);
+  BOOST_TEST(to_json(query("/discovery")["controllers"]) == R"({"reachable":2,"unseen":0})");
+}
+
+BOOST_AUTO_TEST_CASE(no_change_of_the_plan_makes_a_key_trusted) {
+  at("bmc1") = blade("Z");
+  rescan("n1");
+  decide(move_in_plan, {{"from", "n1"}, {"to", "x2c0s1b0n0"}}).value();
+  BOOST_TEST(status("n1") == "untrusted");
+  import("[[nodes]]\nxname = 'x3c0s1b0n0'\nname = 'n1'\ncontroller = 'bmc1'");
+  BOOST_TEST(status("n1") == "untrusted");
+  BOOST_TEST(at("bmc1").offered.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_login_for_one_controller_moves_with_it_in_the_plan) {
+  at("bmc1").password = "special";
+  decide([&](auto& change,
+             auto& call) { return hardware::set_credentials(change, call, policy.secrets); },
+         {{"scope", "n1"}, {"user", "root"}, {"password", "special"}})
+      .value();
+  decide(move_in_plan, {{"from", "n1"}, {"to", "x2c0s1b0n0"}}).value();
+  BOOST_TEST(status("n1") == "reachable");
+  BOOST_TEST(query("/credentials").items().size() == 2U);
+}
+
+BOOST_AUTO_TEST_CASE(a_password_that_cannot_be_unsealed_does_not_block_the_others) {
+  send(errand::kind::rotate, "n1");
+  policy.secrets.open = [open = policy.secrets.open](std::string_view sealed) {
+    return sealed.contains("own") ? fail("another key") : open(sealed);
+  };
+  at("bmc1").password = "site-secret";
+  BOOST_TEST(rescan("n1").at("x1c0s1b0").fault == "");
 }
 
 BOOST_AUTO_TEST_CASE(a_rotation_whose_reply_is_lost_loses_no_password) {

@@ -110,6 +110,32 @@ BOOST_AUTO_TEST_CASE(two_nodes_on_one_board_share_its_serial_and_move_together) 
   BOOST_TEST(history("D").ends_with("part.moved x1c0s5b0n0; part.moved x1c0s5b0n1"));
 }
 
+BOOST_AUTO_TEST_CASE(a_node_keeps_its_number_when_the_controller_stops_listing_its_neighbour) {
+  at("bmc4") = blade("D", 2);
+  import(two_node_blades);
+  auto& listed = at("bmc4").truth.nodes;
+  listed.erase(listed.begin());
+  listed[0].ordinal = 0;
+  restart();
+  BOOST_TEST(node("x1c0s4b0n0")["state"].text() == "Empty");
+  BOOST_TEST(history("D-10") == "part.added x1c0s4b0n1d0");
+}
+
+BOOST_AUTO_TEST_CASE(a_new_node_is_a_replacement_also_with_no_serial_to_compare) {
+  at("bmc1").truth = blade("Z").truth;
+  at("bmc1").parts()[0].serial.clear();
+  at("bmc2").silent = true;
+  at("bmc3").truth = blade("B").truth;
+  rescan("n[1,3]");
+  BOOST_TEST(node("n1")["serial"].is_null());
+  BOOST_TEST(history("n1").contains("node.replaced"));
+  BOOST_TEST(where("B") == "x1c0s3b0n0");
+  at("bmc2").silent = false;
+  at("bmc2").truth = blade("Y").truth;
+  rescan("n2");
+  BOOST_TEST(history("n2").contains("node.replaced"));
+}
+
 BOOST_AUTO_TEST_CASE(slots_keep_their_xnames_when_the_controller_lists_only_full_ones) {
   const auto taken = at("bmc1").take("DIMM0");
   at("bmc1").parts()[1].location = "d0";
@@ -208,6 +234,8 @@ BOOST_AUTO_TEST_CASE(shrinking_the_plan_disturbs_no_other_node_and_keeps_history
   BOOST_TEST(at("bmc1").walks == 1);
   BOOST_TEST(query("/nodes", {{"set", "n2"}}).text() == "not in the plan: n2");
   BOOST_TEST(history("n2").ends_with("location.removed x1c0s2b0n0"));
+  BOOST_TEST(history("nid2") == history("n2"));
+  BOOST_TEST(history("x1c0s2").contains("node.removed x1c0s2b0n0"));
   BOOST_TEST(where("B-00") == "");
   BOOST_TEST(where("B-00", before) == "x1c0s2b0n0d0");
   pass(5min);
@@ -222,6 +250,7 @@ BOOST_AUTO_TEST_CASE(a_move_in_the_plan_carries_names_and_groups) {
   BOOST_TEST(node("@red!1")["xname"].text() == "x2c0s9b0n0");
   BOOST_TEST(node("@cabinet:x2")["name"].text() == "n2");
   BOOST_TEST(history("B").ends_with("part.moved x2c0s9b0n0"));
+  BOOST_TEST(history("n2").contains("node.discovered x1c0s2b0n0"));
   BOOST_TEST(decide(hardware::remove_from_plan, {{"set", "n1"}, {"revision", "1"}})
                  .error()
                  .message.contains("meanwhile"));

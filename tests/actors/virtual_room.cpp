@@ -34,7 +34,8 @@ part dimm(int index, const std::string& serial) {
 device blade(const std::string& tag, std::uint32_t nodes) {
   device made{.pin = "key-" + tag};
   for (std::uint32_t index = 0; index < nodes; ++index) {
-    made.truth.nodes.push_back({.ordinal = index, .power = state::on, .serial = tag});
+    made.truth.nodes.push_back(
+        {.ordinal = index, .id = std::to_string(index), .power = state::on, .serial = tag});
     made.truth.nodes.back().contents.found.firmware = {{"BIOS", "1.0"}};
     made.parts(index).push_back(
         {.slot = "board", .manufacturer = "Acme", .model = "R1", .serial = tag});

@@ -57,6 +57,8 @@ outcome visit(invocation& call, std::string_view path, std::string_view success)
             std::string{success} + (unread == 0 ? "" : "; `muster show` lists what was unreadable");
     }
     print_folded({"CONTROLLERS", "STATUS", "RESULT"}, rows);
+    if (rows.empty())
+      print_notice("there is no controller to visit");
   });
   if (!shown)
     return shown;

@@ -128,6 +128,9 @@ outcome list_events(invocation& call) {
   if (!head)
     return pass(head);
   const auto last = static_cast<std::uint64_t>((*head)["seq"].integer());
+  if (since > last && !call.has("at"))
+    return fail(error_kind::not_found, "there is no event {} yet: the journal ends at {}", *since,
+                last);
   auto seen =
       since.value_or(call.has("follow") ? last - std::min(last, events_before_following) : 0);
   if (const auto printed = print_events(call, seen, last); !printed && !call.has("follow"))

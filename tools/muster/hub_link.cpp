@@ -76,8 +76,7 @@ result<std::string> call_hub(std::string_view method, std::string_view path,
                                                   : "Content-Type: application/json");
   auto reply = http::fetch(*request);
   if (!reply)
-    return fail(error_kind::unavailable, "no answer from the hub at {}: {}",
-                request->url.substr(0, request->url.find(api_root)), reply.error().message);
+    return fail(error_kind::unavailable, "no answer from the hub at {}", reply.error().message);
   if (reply->status == 200)
     return std::move(reply->body);
   const auto cause = parse_json(reply->body).value_or(value{})["error"].text();

@@ -18,8 +18,10 @@ outcome list_nodes(invocation& call) {
     else
       print_folded({"NODES", "STATE", "FLAG", "ROLE", "CONTROLLER"},
                    rows_of(nodes, {"label", "state", "flag", "role", "controller_status"}));
-    if (nodes.items().empty() && call.given.empty())
-      print_notice("the plan has no nodes; see `muster plan import`");
+    if (nodes.items().empty())
+      print_notice(call.has("set")  ? "no node is in that set"
+                   : call.has("at") ? "the plan had no nodes at that moment"
+                                    : "the plan has no nodes; see `muster plan import`");
   });
 }
 

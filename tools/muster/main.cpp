@@ -50,7 +50,7 @@ void add_command(CLI::App& app, parsed_command& added) {
   auto* parent = words.size() == 1 ? &app : app.get_subcommand(std::string{words[0]});
   added.parser =
       parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
-  added.parser->require_subcommand(added.definition.run ? 0 : 1, 1);
+  added.parser->require_subcommand(0, 1);
   for (const auto& wanted : added.definition.arguments)
     bind(added, wanted);
 }
@@ -92,7 +92,8 @@ int main(int argc, char** argv) {
   app.add_flag("--json", call.json, "Print JSON");
   app.add_flag("-y,--yes", call.yes, "Do not ask first");
   app.add_option("--store", call.hub.store_dir, "Read a stopped or copied store, with no hub")
-      ->type_name("DIR");
+      ->type_name("DIR")
+      ->check([](const std::string& dir) { return std::string{dir.empty() ? "it is empty" : ""}; });
   app.footer(
       "Every command takes --json and --yes, and every query --store DIR.\n"
       "The hub is found through MUSTER_DATA, or MUSTER_URL and MUSTER_TOKEN, or /var/lib/muster.");
@@ -111,6 +112,7 @@ int main(int argc, char** argv) {
   for (const auto& candidate : all)
     if (candidate.definition.run && candidate.parser->parsed())
       return run(candidate, call);
+  // This is the help of the last command that was named.
   std::cerr << app.help();
   return bad_usage;
 }

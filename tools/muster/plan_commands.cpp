@@ -103,6 +103,10 @@ outcome check_plan(invocation& call) {
   const auto format = format_given(call);
   const auto bytes = format ? read_plan_bytes(call["file"]) : pass(format);
   const auto file = bytes ? read_plan(*bytes, call["file"], {}, *format) : pass(bytes);
+  if (!file && bytes && call.json) {
+    const auto faults = split(file.error().message, '\n');
+    print_json(value::object{{"faults", row{faults.begin(), faults.end()}}});
+  }
   if (!file)
     return pass(file);
   const auto& content = file->content;

@@ -22,6 +22,7 @@ controller_machine::controller_machine(std::string xname, controller_plan planne
       random_{seed},
       status_{stored.status},
       known_origin_{stored.origin},
+      node_ids_{stored.node_ids},
       last_hinted_visit_{instant::min()} {}
 
 controller_machine::effects controller_machine::start(instant now) {
@@ -109,10 +110,12 @@ void controller_machine::on(turn /*granted*/) {
   outcome.slot_absent = visit_->find(kind::slot_absent) != nullptr;
   outcome.walked = std::exchange(walk_wanted_, false) || poll_sources_.empty() ||
                    now_ >= walk_due_ || outcome.rechecking || visit_->find(kind::rescan) != nullptr;
+  visit_->only_if_new_key = login_has_failed() && visit_->errands.empty() && now_ < visit_due_;
   if (std::exchange(hinted_, false))
     last_hinted_visit_ = now_;
   if (!visit_->origins.empty())
     return try_origin();
+  visit_->only_if_new_key = false;
   visit_->result.fault = "it has not announced itself, and the plan gives no address";
   visit_->outcome->seen = std::unexpected{failure{.kind = failure_kind::bad_reply}};
   report();
@@ -122,6 +125,8 @@ void controller_machine::try_origin() {
   visit_->contacted = false;
   visit_->outcome->origin = visit_->origins.front();
   visit_->outcome->used = {};
+  if (visit_->only_if_new_key)
+    return request(ask_contact{target()});
   request(ask_access{.origin = visit_->origins.front()});
 }
 
@@ -146,6 +151,10 @@ void controller_machine::on(access_decided answer) {
 
 void controller_machine::on(contacted answer) {
   visit_->contacted = true;
+  // Silence is not recorded either, since the retries that follow it would send the logins.
+  if (visit_->only_if_new_key && (!answer.shown || answer.shown->pin == refusing_pin_))
+    return end_visit();
+  visit_->only_if_new_key = false;
   if (!answer.shown)
     return fail(std::move(answer.shown.error()));
   request(ask_access{visit_->outcome->origin, std::move(*answer.shown)});
@@ -182,6 +191,8 @@ void controller_machine::on(observed answer) {
     return request(ask_observation{.to = target()});
   }
   if (outcome.walked) {
+    keep_node_numbers(*answer.seen, node_ids_);
+    outcome.node_ids = node_ids_;
     poll_sources_ = answer.seen->poll_sources;
     glances_.clear();
     for (const auto& node : answer.seen->nodes)
@@ -291,7 +302,8 @@ void controller_machine::on(subscribed /*answer*/) {
 }
 
 void controller_machine::end_visit() {
-  schedule_after_visit();
+  if (!visit_->only_if_new_key)
+    schedule_after_visit();
   visit_.reset();
   for (auto& asked : std::exchange(errands_, {})) {
     if (!is_pointless(asked))
@@ -313,10 +325,10 @@ void controller_machine::schedule_after_visit() {
   }
   poll_sources_.clear();
   const auto backed_off = first_retry * (1U << std::min(failures_++, 16U));
-  const bool login_failed = status_ == reach::refused || status_ == reach::untrusted;
-  visit_due_ = after(
-      login_failed ? login_retry
-                   : std::min<std::chrono::microseconds>(backed_off, intervals_.poll_interval));
+  refusing_pin_ = outcome.used.pin;
+  visit_due_ = after(login_has_failed() ? login_retry
+                                        : std::min<std::chrono::microseconds>(
+                                              backed_off, intervals_.poll_interval));
 }
 
 void controller_machine::make_wish(bool ends_turn) {

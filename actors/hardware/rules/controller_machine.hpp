@@ -41,6 +41,8 @@ class controller_machine {
     std::vector<std::string> origins;
     bool urgent = false;
     bool contacted = false;
+    /// A hint has come while logins are held back. They are sent only if the key is a new one.
+    bool only_if_new_key = false;
     std::shared_ptr<visit_outcome> outcome = std::make_shared<visit_outcome>();
     reach status_before = reach::unseen;
     std::set<std::string> unanswered_nodes;
@@ -65,6 +67,7 @@ class controller_machine {
 
   std::vector<std::string> origins_to_try() const;
   redfish::target target() const;
+  bool login_has_failed() const { return status_ == reach::refused || status_ == reach::untrusted; }
   bool is_pointless(const errand& asked) const;
   bool needs_walk_after(const observation& polled) const;
   void try_origin();
@@ -87,6 +90,10 @@ class controller_machine {
   /// From an announcement that has not expired.
   std::string announced_origin_;
 
+  /// The key of the peer that refused our logins last.
+  std::string refusing_pin_;
+
+  std::vector<std::string> node_ids_;
   std::vector<poll_source> poll_sources_;
   std::vector<node_glance> glances_;
   instant visit_due_;

@@ -82,6 +82,12 @@ transition towards(transaction& change, const std::string& holder, const observe
     return is_doubtful(*seen, was) && is_claimed(change, was);
   });
   arrive_at(step, holder, merge_observation(held, seen->contents, holder));
+  // The old board has turned up elsewhere already, or the new one has no serial.
+  const auto has_board = [&](const auto& parts) {
+    return std::ranges::count(parts, holder, &part::location) > 0;
+  };
+  if (step.node_before.power != state::empty && has_board(step.parts.added))
+    step.replaced = !has_board(step.before.parts) || !own_serial(step.before, holder).empty();
   return step;
 }
 

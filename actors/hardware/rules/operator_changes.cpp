@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "actors/hardware/rules/part_tracking.hpp"
 #include "actors/hardware/rules/visits.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/xname.hpp"
@@ -110,7 +111,8 @@ result<value> mark_empty(transaction& change, const api_call& call) {
   const auto controllers = chosen->controllers();
   places answering;
   std::ranges::copy_if(controllers, std::back_inserter(answering), [&](const location* place) {
-    return controller_at(change, place->xname).status == reach::reachable;
+    const auto status = controller_at(change, place->xname).status;
+    return status != reach::unreachable && status != reach::absent && status != reach::unseen;
   });
   if (!answering.empty())
     return fail(error_kind::conflict,
@@ -180,22 +182,22 @@ result<value> remove_credentials(transaction& change, const api_call& call) {
 result<value> reveal_credentials(transaction& change, const api_call& call, const sealer& secrets) {
   using enum login_source;
   const auto chosen = select_in(change, call);
-  if (!chosen)
+  // A controller that has left the plan still has the password that it was given.
+  const location retired{.xname = controller_of(normalize_xname(call["set"]).value_or(""))};
+  if (!chosen && !change.has<controller_record>(retired.xname))
     return pass(chosen);
   value rows = value::array{};
-  for (const auto* controller : chosen->controllers()) {
+  for (const auto* controller : chosen ? chosen->controllers() : places{&retired}) {
     const auto record = controller_at(change, controller->xname);
     for (const auto source : {own, next, site, factory}) {
       const auto credential = credential_of(change, controller->xname, record.pin, source);
       if (!credential)
         continue;
       const auto password = secrets.open(credential->sealed_password);
-      if (!password)
-        return pass(password);
       rows.push(row_of(*controller)
                     .set("kind", name_of(source))
                     .set("user", credential->user)
-                    .set("password", *password)
+                    .set("password", password ? value{*password} : value{})
                     .set("in_use", source == record.login));
     }
     change.emit("credentials.shown", controller->xname, {});

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "actors/hardware/rules/holders.hpp"
+#include "actors/hardware/rules/trust.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/plan_rules.hpp"
 #include "messages/xname.hpp"
@@ -13,6 +14,9 @@ namespace muster::hardware {
 namespace {
 
 using storage::transaction;
+
+/// Gives the xname that a location has after a move; for any other, the same one.
+using renaming = std::function<std::string(const std::string&)>;
 
 const std::string& subject_of(const location& place) {
   return place.xname;
@@ -34,7 +38,7 @@ std::vector<std::string> terms_for(const T& was) {
     if (!was.name.empty())
       terms.push_back("name:" + to_lower(was.name));
     if (was.nid)
-      terms.push_back(fmt::format("name:nid{:06}", *was.nid));
+      terms.push_back(fmt::format("nid:{}", *was.nid));
   }
   return terms;
 }
@@ -70,8 +74,9 @@ void store(transaction& change, const changes<T>& of) {
   for (const auto& [was, is] : of.changed) {
     change.put(key_of(is), is);
     auto terms = terms_for(was);
-    if (terms[0] != subject_of(is))
-      terms.push_back(subject_of(is));
+    const auto kept = terms_for(is);
+    std::erase_if(terms, [&](const auto& term) { return std::ranges::count(kept, term) > 0; });
+    terms.push_back(subject_of(is));
     change.emit(type("changed"), subject_of(is),
                 value::object{{"changes", differences(to_value(was), to_value(is))}}, terms);
   }
@@ -91,8 +96,22 @@ void update_groups(transaction& change, const auto& rename) {
   });
 }
 
+/// A login for a scope goes along if nothing stays behind there, and the new place has none.
+void move_credentials(transaction& change, const plan& wanted, const renaming& rename) {
+  change.whole<credential_record>().each<credential_record>(
+      [&](std::string_view key, const auto& credential) {
+        const std::string scope{key.substr(key.find('/') + 1)};
+        const auto moved = std::string{key.substr(0, key.find('/') + 1)} + rename(scope);
+        if (moved == key || find_location(wanted, scope) != nullptr ||
+            change.has<credential_record>(moved))
+          return;
+        change.erase<credential_record>(key);
+        change.put(moved, credential);
+      });
+}
+
 void store(transaction& change, const plan_difference& difference, const plan& wanted,
-           std::uint64_t revision, const std::function<std::string(const std::string&)>& rename) {
+           std::uint64_t revision, const renaming& rename) {
   const auto& places = difference.locations;
   change.put("plan", revision_record{revision});
   change.emit("plan.changed", "s0",
@@ -106,20 +125,23 @@ void store(transaction& change, const plan_difference& difference, const plan& w
       continue;
     vacate(change, place.xname, "it has left the plan");
     change.erase<inventory>(place.xname);
-    change.erase<controller_record>(place.xname);
+    const auto successor = rename(place.xname);
+    const bool moves = successor != place.xname && change.plan()->at(successor) == nullptr;
+    retire_controller(change, place.xname, moves ? successor : "");
     change.follow(cause);
   }
+  move_credentials(change, wanted, rename);
   store(change, places);
   store(change, difference.cables);
   store(change, difference.networks);
   update_groups(change, [&](const std::string& member) {
-    const auto xname = rename ? rename(member) : member;
+    const auto xname = rename(member);
     return find_location(wanted, xname) != nullptr ? xname : "";
   });
 }
 
 result<value> change_to(transaction& change, const api_call& call, const result<plan>& wanted,
-                        const std::function<std::string(const std::string&)>& rename = {}) {
+                        const renaming& rename = std::identity{}) {
   const auto current = change.plan();
   const auto expected = call.number("revision", current->revision());
   if (!wanted || !expected)
@@ -166,8 +188,10 @@ result<value> move_in_plan(transaction& change, const api_call& call) {
   if (!to)
     return pass(to);
   return change_to(change, call, move_location(current->content(), *from, *to),
-                   [&](const std::string& member) {
-                     return is_within(member, *from) ? *to + member.substr(from->size()) : member;
+                   [&](const std::string& xname) {
+                     if (type_of(*from) == xname_type::node && xname == parent_of(*from))
+                       return std::string{parent_of(*to)};
+                     return is_within(xname, *from) ? *to + xname.substr(from->size()) : xname;
                    });
 }
 

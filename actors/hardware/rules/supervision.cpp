@@ -38,18 +38,16 @@ void supervision::load_roster() {
 }
 
 void supervision::on(const records_changed& news) {
-  bool has_new_credentials = false;
   for (const auto& [table, key, version] : news.changes) {
     if (table == node_record::table) {
       do_.to_node(key, node_changed{version});
       last_node_change_ = std::max(last_node_change_, version);
     }
-    has_new_credentials = has_new_credentials || table == credential_record::table;
+    if (table == credential_record::table)
+      for (const auto& controller : controllers_within(key.substr(key.find('/') + 1)))
+        do_.to_controller(controller, errand{errand::kind::retry_login});
     plan_is_stale_ = plan_is_stale_ || table == revision_record::table;
   }
-  if (has_new_credentials)
-    for (const auto& controller : controllers_within("s0"))
-      do_.to_controller(controller, errand{errand::kind::retry_login});
   load_roster();
 }
 

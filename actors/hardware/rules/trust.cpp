@@ -23,19 +23,28 @@ certificate_record certificate_of(transaction& change, const std::string& pin,
       .value_or(certificate_record{});
 }
 
-/// What we last knew of a key, wherever it was.
-std::optional<certificate_record> latest_record_of(transaction& change, const std::string& pin) {
-  std::optional<certificate_record> latest;
-  sequence version = 0;
+/// What is known of a key from all the locations that have shown it. A password follows the key
+/// only while no two controllers show it at once, since it might then be the other's.
+std::optional<certificate_record> knowledge_of(transaction& change, const std::string& pin,
+                                               const std::string& controller) {
+  std::map<sequence, certificate_record> by_version;
   std::size_t count = 0;
+  std::size_t showing_it = 0;
+  bool trusted = false;
   change.unchecked().scan(certificate_record::table, pin + "/", [&](const auto& found) {
-    if (found.version > version) {
-      version = found.version;
-      latest = storage::decode_stored<certificate_record>(found.bytes);
-    }
+    const auto& record = by_version[found.version] =
+        storage::decode_stored<certificate_record>(found.bytes);
+    trusted = trusted || record.trusted;
+    const auto there = change.unchecked().get<controller_record>(found.key.substr(pin.size() + 1));
+    showing_it += there && there->pin == pin && there->status == reach::reachable ? 1 : 0;
     return ++count < max_records_per_pin;
   });
-  return latest;
+  if (by_version.empty())
+    return std::nullopt;
+  auto known =
+      showing_it > 1 ? certificate_of(change, pin, controller) : by_version.rbegin()->second;
+  known.trusted = trusted;
+  return known;
 }
 
 /// The credential of the innermost scope that has one.
@@ -71,16 +80,20 @@ bool is_allowed(transaction& change, const std::string& controller, const std::s
 void judge_new_key(access& granted, transaction& change, const trust_policy& policy,
                    const std::string& controller, const controller_record& record,
                    bool signed_by_ca) {
-  const auto known = latest_record_of(change, granted.pin);
+  const auto known = knowledge_of(change, granted.pin, controller);
+  // A key that waits for an operator at one location does not become trusted by showing at another.
+  const bool first_contact = record.pin.empty() && !policy.has_ca && !known;
   auto& key = granted.new_key.emplace(known.value_or(certificate_record{}));
-  if (signed_by_ca && !known)
-    key = certificate_of(change, record.pin, controller);
-  const bool first_contact = record.pin.empty() && !policy.has_ca;
+  key.trusted = key.trusted || signed_by_ca || first_contact;
+  // A renewed certificate, or HTTPS after plain HTTP, leaves the controller's password as it was.
+  if ((signed_by_ca || (record.pin.empty() && key.trusted)) && !key.own && !key.next) {
+    const auto earlier = certificate_of(change, record.pin, controller);
+    key = {true, earlier.own, earlier.next};
+  }
   granted.basis = signed_by_ca    ? "signed by the site's CA"
                   : first_contact ? "first contact"
-                  : known         ? "known from another place or time"
+                  : key.trusted   ? "known from another place or time"
                                   : "it takes the factory credentials";
-  key.trusted = key.trusted || signed_by_ca || first_contact;
 }
 
 result<> add_logins(access& granted, transaction& change, const trust_policy& policy,
@@ -90,6 +103,7 @@ result<> add_logins(access& granted, transaction& change, const trust_policy& po
   std::vector order{own, next, site, factory};
   std::ranges::stable_partition(order, [&](login_source source) { return source == preferred; });
   bool withheld = false;
+  result<> readable;
   for (const auto source : order) {
     const auto credential = credential_under(change, controller, key, source);
     if (!credential)
@@ -99,8 +113,10 @@ result<> add_logins(access& granted, transaction& change, const trust_policy& po
       continue;
     }
     const auto password = policy.secrets.open(credential->sealed_password);
-    if (!password)
-      return pass(password);
+    if (!password) {
+      readable = pass(password);
+      continue;
+    }
     const login offer{credential->user, *password};
     if (std::ranges::count(granted.logins, offer) == 0) {
       granted.logins.push_back(offer);
@@ -108,7 +124,7 @@ result<> add_logins(access& granted, transaction& change, const trust_policy& po
     }
   }
   granted.waits_for_operator = granted.logins.empty() && withheld;
-  return {};
+  return granted.logins.empty() ? readable : result<>{};
 }
 
 }  // namespace
@@ -124,7 +140,7 @@ result<access> decide_access(transaction& change, const trust_policy& policy,
   if (!plain && granted.pin.empty())
     return access{.needs_contact = true};
   if (plain && !record.pin.empty())
-    granted = {.new_key = certificate_of(change, "", controller),
+    granted = {.new_key = certificate_of(change, record.pin, controller),
                .basis = "plain HTTP in the plan"};
   else if (granted.pin != record.pin)
     judge_new_key(granted, change, policy, controller, record, shown->signed_by_ca);
@@ -139,10 +155,13 @@ result<access> decide_access(transaction& change, const trust_policy& policy,
 }
 
 void accept_key(transaction& change, const std::string& controller, controller_record& record,
-                const access& used) {
+                const access& used, std::optional<std::size_t> working_login) {
   if (record.pin == used.pin)
     return;
-  change.put(certificate_key(used.pin, controller), *used.new_key);
+  auto key = *used.new_key;
+  if (working_login && used.sources.at(*working_login) >= login_source::site)
+    key.own = key.next = std::nullopt;
+  change.put(certificate_key(used.pin, controller), key);
   change.emit("controller.certificate", controller,
               value::object{{"pin", used.pin},
                             {"previous_pin", record.pin},
@@ -150,6 +169,26 @@ void accept_key(transaction& change, const std::string& controller, controller_r
                             {"basis", used.basis}});
   record.pin = used.pin;
   record.offered_pin.clear();
+}
+
+void remember_offered_key(transaction& change, const std::string& controller,
+                          const std::string& pin) {
+  if (!knowledge_of(change, pin, controller))
+    change.put(certificate_key(pin, controller), certificate_record{});
+}
+
+void retire_controller(transaction& change, const std::string& controller,
+                       const std::string& successor) {
+  const auto was = change.get<controller_record>(controller);
+  if (!was)
+    return;
+  const controller_record kept{
+      .pin = was->pin, .offered_pin = was->offered_pin, .login = was->login};
+  change.put(controller, kept);
+  if (successor.empty())
+    return;
+  change.put(successor, kept);
+  change.put(certificate_key(was->pin, successor), certificate_of(change, was->pin, controller));
 }
 
 std::optional<std::string> untrusted_pin(transaction& change, const std::string& controller) {
@@ -178,7 +217,7 @@ result<login> begin_rotation(transaction& change, const sealer& secrets,
                              const std::string& controller, const login& fresh) {
   const auto record = change.get<controller_record>(controller).value_or(controller_record{});
   auto key = certificate_of(change, record.pin, controller);
-  if (!key.next || key.next->user != fresh.user) {
+  if (!key.next || key.next->user != fresh.user || !secrets.open(key.next->sealed_password)) {
     key.next = {fresh.user, secrets.seal(fresh.password)};
     change.put(certificate_key(record.pin, controller), key);
     change.emit("credentials.rotating", controller, value::object{{"user", fresh.user}});

@@ -41,9 +41,19 @@ result<access> decide_access(storage::transaction& change, const trust_policy& p
                              const std::string& controller, const std::string& origin,
                              const std::optional<redfish::certificate>& shown);
 
-/// Stores a key that `decide_access` found new.
+/// Stores a key that `decide_access` found new. A password that came with the key is dropped if a
+/// shared login has worked instead.
 void accept_key(storage::transaction& change, const std::string& controller,
-                controller_record& record, const access& used);
+                controller_record& record, const access& used,
+                std::optional<std::size_t> working_login);
+/// Stores a key as one that waits for an operator.
+void remember_offered_key(storage::transaction& change, const std::string& controller,
+                          const std::string& pin);
+
+/// For a controller that leaves the plan. Its pin and password stay on record, so that putting it
+/// back is no first contact. The `successor`, if the plan moves it to one, gets them too.
+void retire_controller(storage::transaction& change, const std::string& controller,
+                       const std::string& successor);
 
 /// The key that the controller showed last, unless it is trusted.
 std::optional<std::string> untrusted_pin(storage::transaction& change,

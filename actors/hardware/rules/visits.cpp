@@ -77,6 +77,7 @@ void note_success(transaction& change, const std::string& controller, controller
     end_rotation(change, controller, record);
   if (!outcome.walked)
     return;
+  record.node_ids = outcome.node_ids;
   record.problems = seen.problems;
   if (seen.problems.size() > max_problems) {
     record.problems.resize(max_problems);
@@ -97,6 +98,7 @@ void store(transaction& change, const std::string& controller, const controller_
   change.put(controller, is);
   auto data = to_value(is);
   data.erase("pin");
+  data.erase("node_ids");
   change.emit(
       fmt::format("controller.{}", was.status == is.status ? "changed" : name_of(is.status)),
       controller, data);
@@ -104,6 +106,29 @@ void store(transaction& change, const std::string& controller, const controller_
 }
 
 }  // namespace
+
+void keep_node_numbers(observation& walked, std::vector<std::string>& ids) {
+  const auto number_of = [&](const observed_node& node) {
+    return static_cast<std::uint32_t>(std::ranges::find(ids, node.id) - ids.begin());
+  };
+  if (!std::ranges::all_of(walked.nodes,
+                           [&](auto& node) { return number_of(node) < ids.size(); })) {
+    if (walked.nodes_incomplete)
+      return;
+    ids.clear();
+    if (walked.nodes.size() > 1)
+      std::ranges::transform(walked.nodes, std::back_inserter(ids), &observed_node::id);
+    return;
+  }
+  std::map<std::string, std::string> renamed;
+  for (auto& node : walked.nodes) {
+    const auto listed_as = std::exchange(node.ordinal, number_of(node));
+    renamed[fmt::format("n{}", listed_as)] = fmt::format("n{}", node.ordinal);
+  }
+  for (auto& source : walked.poll_sources)
+    if (const auto found = renamed.find(source.location); found != renamed.end())
+      source.location = found->second;
+}
 
 std::optional<holder_news> news_for(const visit_outcome& outcome, const std::string& node) {
   if (!outcome.seen)
@@ -129,11 +154,14 @@ result<recorded_visit> record_visit(transaction& change, const std::string& cont
   const auto was = change.get<controller_record>(controller).value_or(controller_record{});
   recorded_visit now{.record = was};
   if (outcome.used.new_key && (outcome.used.trusted || outcome.seen))
-    accept_key(change, controller, now.record, outcome.used);
+    accept_key(change, controller, now.record, outcome.used,
+               outcome.seen ? outcome.seen->login : std::nullopt);
   if (outcome.seen)
     note_success(change, controller, now.record, outcome);
   else
     note_failure(now.record, outcome);
+  if (now.record.offered_pin != was.offered_pin && !now.record.offered_pin.empty())
+    remember_offered_key(change, controller, now.record.offered_pin);
   store(change, controller, was, now.record);
 
   auto own = news_of_silence(outcome);

@@ -14,11 +14,16 @@
 
 namespace muster::hardware {
 
+/// Nodes are numbered in the controller's order. If it stops listing one of those in `ids`, the
+/// others keep their numbers. Otherwise `ids` becomes what it lists now.
+void keep_node_numbers(observation& walked, std::vector<std::string>& ids);
+
 struct visit_outcome {
   std::string origin;
   access used;
   std::expected<observation, failure> seen;
   bool walked = false;
+  std::vector<std::string> node_ids;
   /// One of its parts has been seen elsewhere.
   bool rechecking = false;
   /// Its chassis controller has just reported the slot as empty.
