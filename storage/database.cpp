@@ -97,7 +97,9 @@ result<std::unique_ptr<database>> database::open(const std::string& data_dir, bo
   std::error_code fault;
   const bool names_store = !writable && fs::exists(fs::path{data_dir} / "FORMAT", fault);
   const auto dir = names_store ? fs::path{data_dir} : fs::path{data_dir} / "store";
-  if (writable && !fs::create_directories(dir, fault) && fault)
+  if (writable && fs::create_directories(dir, fault))
+    fs::permissions(dir, fs::perms::owner_all, fault);
+  if (writable && fault)
     return fail(error_kind::unavailable, "cannot make {}: {}", dir.string(), fault.message());
 
   auto opened = std::make_unique<database>();

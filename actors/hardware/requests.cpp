@@ -18,8 +18,7 @@ request_performer::request_performer(hub_context& hub)
       policy_{hub.keys.secrets(), !hub.config.ca_file.empty()},
       client_{{.ca_file = hub.config.ca_file,
                .connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout),
-               .request_timeout = duration_cast<milliseconds>(hub.config.request_timeout),
-               .controllers_at_once = supervision::visits_at_once}} {}
+               .request_timeout = duration_cast<milliseconds>(hub.config.request_timeout)}} {}
 
 std::string request_performer::event_path(std::string_view controller) const {
   const auto proof = crypto::to_hex(hub_.keys.derive(fmt::format("events of {}", controller)));

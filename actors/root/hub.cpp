@@ -12,7 +12,7 @@
 #include "actors/api/api.hpp"
 #include "actors/discovery/discovery.hpp"
 #include "actors/hardware/hardware.hpp"
-#include "config/files.hpp"
+#include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
 
 namespace muster {
@@ -75,9 +75,8 @@ class running_hub final : public hub {
 }  // namespace
 
 result<std::unique_ptr<hub>> hub::start(const std::string& data_dir, settings config) {
-  constexpr std::size_t max_ca_bytes = 16 << 20;
   if (!config.ca_file.empty())
-    if (const auto readable = read_file(config.ca_file, max_ca_bytes); !readable)
+    if (const auto readable = http::authority::load(config.ca_file); !readable)
       return pass(readable);
   std::error_code ignored;
   if (std::filesystem::create_directories(data_dir, ignored))

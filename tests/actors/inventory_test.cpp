@@ -295,4 +295,48 @@ BOOST_AUTO_TEST_CASE(after_any_shuffle_of_dimms_each_is_on_record_where_it_is_an
     BOOST_CHECK(query("/parts", {{"at", moment}}) == parts);
 }
 
+BOOST_AUTO_TEST_CASE(whatever_controllers_report_the_record_settles_and_is_consistent) {
+  std::mt19937 random{5};
+  const auto chance = [&](unsigned one_in) { return random() % one_in == 0; };
+  const auto any_serial = [&] { return chance(5) ? "" : fmt::format("S{}", random() % 12); };
+  const auto scramble = [&](device& peer) {
+    peer.truth = blade("D", 1 + random() % 2).truth;
+    for (auto& listed : peer.truth.nodes) {
+      auto& parts = listed.contents.found.parts;
+      for (auto& held : parts)
+        held.serial = any_serial();
+      listed.serial = parts[0].serial;
+      listed.power = chance(6) ? state::empty : chance(3) ? state::off : state::on;
+      std::erase_if(parts,
+                    [&](const part& held) { return held.kind == part_kind::dimm && chance(4); });
+      if (chance(3))
+        listed.contents.incomplete = {part_kind::dimm};
+    }
+    peer.silent = chance(5);
+  };
+  at("bmc4") = blade("D", 2);
+  at("bmc5") = blade("E", 2);
+  import(two_node_blades);
+  for (int round = 0; round < 150; ++round) {
+    BOOST_TEST_CONTEXT("round " << round) {
+      needs_approval = chance(4);
+      scramble(at(chance(2) ? "bmc4" : "bmc5"));
+      rescan("@all");
+      if (chance(2))
+        decide(approve_set, {{"set", "@all"}}).value();
+      rescan("@all");
+      const auto settled = mark();
+      rescan("@all");
+      BOOST_REQUIRE(mark() == settled);
+      const auto parts = query("/parts");
+      std::map<std::string, std::vector<std::string>> places;
+      for (const auto& held : parts.items())
+        if (!held["serial"].is_null())
+          places[held["serial"].text()].push_back(held["location"].text());
+      for (const auto& [serial, locations] : places)
+        BOOST_REQUIRE(where(serial) == join(locations, " "));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -167,10 +167,20 @@ outcome add_to_plan(invocation& call) {
 outcome change_group(invocation& call, std::string_view path, std::string_view change) {
   auto parameters = call.pick({"name", "set", "dry_run"});
   parameters.emplace("set", "@group:" + call["name"]);
-  return show(call, call.hub.call("POST", path, parameters), [&](const value& reply) {
+  const auto print = [&](const value& reply) {
     print_line(fmt::format("@{}: {} {}", cell(reply["name"]), change,
                            reply[change].text().empty() ? "no node" : reply[change].text()));
-  });
+  };
+  if (will_ask(call) && !call.has("dry_run")) {
+    auto preview = parameters;
+    preview["dry_run"] = "true";
+    if (auto shown = show(call, call.hub.call("POST", path, preview), print); !shown)
+      return shown;
+    if (const auto agreed = confirm(call, "Apply this?", false); !agreed)
+      return pass(agreed);
+    return show(call, call.hub.call("POST", path, parameters), [](auto&) { print_line("done"); });
+  }
+  return show(call, call.hub.call("POST", path, parameters), print);
 }
 
 }  // namespace

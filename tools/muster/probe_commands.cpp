@@ -1,8 +1,8 @@
 // Reads one device with no hub, to see what Muster makes of it.
 #include <future>
 
-#include "config/files.hpp"
 #include "messages/address.hpp"
+#include "runtime/http/tls.hpp"
 #include "runtime/redfish/client.hpp"
 #include "runtime/redfish/report.hpp"
 #include "tools/muster/output.hpp"
@@ -36,7 +36,7 @@ result<observation> walk(const invocation& call) {
   }
   const bool verifies = origin->starts_with("https://") && !call.has("insecure");
   const auto ca_file = call.has("ca_file") ? call["ca_file"] : std::string{system_ca_file};
-  if (const auto readable = call.has("ca_file") ? read_file(ca_file, 16 << 20) : ""; !readable)
+  if (const auto readable = verifies ? http::authority::load(ca_file) : nullptr; !readable)
     return pass(readable);
   redfish::client client{{.ca_file = verifies ? ca_file : ""}};
   if (origin->starts_with("https://")) {

@@ -28,10 +28,10 @@ result<> confirm(const invocation& call, std::string_view question, bool is_disr
 }
 
 result<std::string> read_password(std::string_view user) {
-  if (const char* given = std::getenv("MUSTER_PASSWORD"))
-    return given;
   std::string line;
-  if (::isatty(STDIN_FILENO) == 0)
+  if (const char* given = std::getenv("MUSTER_PASSWORD"))
+    line = given;
+  else if (::isatty(STDIN_FILENO) == 0)
     std::getline(std::cin, line);
   else if (const char* typed = ::getpass(fmt::format("Password for {}: ", printable(user)).c_str()))
     line = typed;
@@ -39,6 +39,8 @@ result<std::string> read_password(std::string_view user) {
     line.pop_back();
   if (line.empty())
     return fail("no password: set MUSTER_PASSWORD, or give it on standard input or at the prompt");
+  if (printable(line) != line)
+    return fail("the password holds a control character, or is not UTF-8");
   return line;
 }
 

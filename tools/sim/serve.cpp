@@ -4,16 +4,15 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <filesystem>
 
 #include "config/files.hpp"
 #include "config/plan_file.hpp"
 #include "messages/text.hpp"
 #include "messages/xname.hpp"
+#include "runtime/process/system.hpp"
 
 namespace muster::sim {
 namespace {
@@ -80,25 +79,6 @@ result<> claim(const std::string& directory) {
   return {};
 }
 
-result<> publish(const std::string& path, value description) {
-  const auto text = to_json(description.set("pid", ::getpid()), true) + "\n";
-  const auto draft = path + ".new";
-  const int file = ::open(draft.c_str(), O_CREAT | O_WRONLY | O_TRUNC | O_CLOEXEC, 0600);
-  const bool written = file >= 0 && ::write(file, text.data(), text.size()) == std::ssize(text) &&
-                       ::close(file) == 0 && ::rename(draft.c_str(), path.c_str()) == 0;
-  if (!written)
-    return fail(error_kind::unavailable, "cannot write {}: {}", path,
-                std::system_category().message(errno));
-  return {};
-}
-
-void raise_descriptor_limit() {
-  rlimit descriptors{};
-  ::getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &descriptors);
-}
-
 }  // namespace
 
 result<> serve(const std::string& directory, serve_arguments given) {
@@ -106,12 +86,8 @@ result<> serve(const std::string& directory, serve_arguments given) {
     return loaded;
   if (auto claimed = claim(directory); !claimed)
     return claimed;
-  raise_descriptor_limit();
-  sigset_t endings;
-  sigemptyset(&endings);
-  sigaddset(&endings, SIGINT);
-  sigaddset(&endings, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  prepare_for_sockets();
+  block_stop_signals();
 
   const auto running = simulator::start(given.options);
   if (!running)
@@ -119,14 +95,16 @@ result<> serve(const std::string& directory, serve_arguments given) {
   // A large plan takes more memory than the room that is built from it.
   given = {};
   ::malloc_trim(0);
-  const auto& description = (*running)->description();
-  if (auto published = publish(directory + "/sim.json", description); !published)
+  auto description = (*running)->description();
+  description.set("pid", ::getpid());
+  if (auto published =
+          write_atomically(directory + "/sim.json", to_json(description, true) + "\n", 0600);
+      !published)
     return published;
   fmt::print(stderr, "muster-sim: {} with {} on port {}\n",
              counted(description["controllers"].integer(), "controller"),
              counted(description["nodes"].integer(), "node"), description["port"].integer());
-  int signal = 0;
-  sigwait(&endings, &signal);
+  wait_for_stop();
   ::unlink((directory + "/sim.json").c_str());
   return {};
 }

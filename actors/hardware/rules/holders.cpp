@@ -87,7 +87,9 @@ transition towards(transaction& change, const std::string& holder, const observe
     return std::ranges::count(parts, holder, &part::location) > 0;
   };
   if (step.node_before.power != state::empty && has_board(step.parts.added))
-    step.replaced = !has_board(step.before.parts) || !own_serial(step.before, holder).empty();
+    step.replaced =
+        !own_serial(step.before, holder).empty() ||
+        std::ranges::any_of(step.before.vacated, [&](auto& slot) { return slot.second == holder; });
   return step;
 }
 

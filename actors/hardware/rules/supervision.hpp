@@ -78,7 +78,8 @@ class supervisor_effects {
 
 class supervision {
  public:
-  static constexpr std::size_t visits_at_once = 256;
+  /// More than the Redfish client talks to at once, so that it can go past those that are silent.
+  static constexpr std::size_t visits_at_once = 1024;
   /// Far beyond every deadline within a visit. An actor that holds its turn so long has failed.
   static constexpr std::chrono::hours longest_turn{1};
   static constexpr std::chrono::seconds first_restart{1};
