@@ -1,5 +1,8 @@
 #include "actors/hardware/requests.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include "messages/event.hpp"
 
 namespace muster::hardware {
@@ -14,11 +17,21 @@ constexpr std::uint16_t usual_event_port = 7473;
 }  // namespace
 
 request_performer::request_performer(hub_context& hub)
-    : hub_{hub},
-      policy_{hub.keys.secrets(), !hub.config.ca_file.empty()},
-      client_{{.ca_file = hub.config.ca_file,
-               .connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout),
-               .request_timeout = duration_cast<milliseconds>(hub.config.request_timeout)}} {}
+    : hub_{hub}, policy_{hub.keys.secrets(), !hub.config.ca_file.empty()} {
+  const auto threads = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U);
+  redfish::options shared{
+      .ca_file = hub.config.ca_file,
+      .connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout),
+      .request_timeout = duration_cast<milliseconds>(hub.config.request_timeout)};
+  shared.controllers_at_once /= threads;
+  while (clients_.size() < threads)
+    clients_.emplace_back(shared);
+}
+
+redfish::client& request_performer::client_of(const std::string& controller) {
+  const auto index = std::hash<std::string>{}(controller) % clients_.size();
+  return *std::next(clients_.begin(), static_cast<std::ptrdiff_t>(index));
+}
 
 std::string request_performer::event_path(std::string_view controller) const {
   const auto proof = crypto::to_hex(hub_.keys.derive(fmt::format("events of {}", controller)));
@@ -68,19 +81,20 @@ void request_performer::start(const std::string& controller, ask_access asked,
       });
 }
 
-void request_performer::start(const std::string& /*controller*/, ask_contact asked,
+void request_performer::start(const std::string& controller, ask_contact asked,
                               controller_reply reply) {
-  client_.contact(std::move(asked.to),
-                  [reply = std::move(reply)](auto shown) { reply(contacted{std::move(shown)}); });
+  client_of(controller).contact(std::move(asked.to), [reply = std::move(reply)](auto shown) {
+    reply(contacted{std::move(shown)});
+  });
 }
 
-void request_performer::start(const std::string& /*controller*/, ask_observation asked,
+void request_performer::start(const std::string& controller, ask_observation asked,
                               controller_reply reply) {
   auto done = [reply = std::move(reply)](auto seen) { reply(observed{std::move(seen)}); };
   if (asked.poll.empty())
-    client_.walk(std::move(asked.to), std::move(done));
+    client_of(controller).walk(std::move(asked.to), std::move(done));
   else
-    client_.poll(std::move(asked.to), std::move(asked.poll), std::move(done));
+    client_of(controller).poll(std::move(asked.to), std::move(asked.poll), std::move(done));
 }
 
 void request_performer::start(const std::string& controller, ask_record asked,
@@ -100,7 +114,7 @@ void request_performer::start(const std::string& controller, ask_rotation asked,
   const auto send = [=, this](result<login> wanted, sequence) {
     if (!wanted)
       return reply(rotation_ended{pass(wanted)});
-    client_.set_password(asked.to, std::move(*wanted), [=, this](auto outcome) {
+    client_of(controller).set_password(asked.to, std::move(*wanted), [=, this](auto outcome) {
       if (outcome)
         store_rotation(controller, asked.by, reply);
       else
@@ -130,14 +144,15 @@ void request_performer::start(const std::string& controller, ask_subscription as
   const auto peer = endpoint_of(asked.to.origin).value_or(endpoint{});
   if (is_loopback(listening_at_.host) && !is_loopback(peer.host))
     return reply(subscribed{});
-  client_.subscribe(std::move(asked.to), std::move(asked.event_service),
-                    "https://" + to_string(listening_at_) + event_path(controller),
-                    [controller, reply = std::move(reply)](auto outcome) {
-                      if (!outcome)
-                        log::info("{} is only polled: it takes no subscription: {}", controller,
-                                  outcome.error().reason);
-                      reply(subscribed{});
-                    });
+  client_of(controller)
+      .subscribe(std::move(asked.to), std::move(asked.event_service),
+                 "https://" + to_string(listening_at_) + event_path(controller),
+                 [controller, reply = std::move(reply)](auto outcome) {
+                   if (!outcome)
+                     log::info("{} is only polled: it takes no subscription: {}", controller,
+                               outcome.error().reason);
+                   reply(subscribed{});
+                 });
 }
 
 }  // namespace muster::hardware

@@ -2,6 +2,8 @@
 // that the devices send back.
 #pragma once
 
+#include <list>
+
 #include "actors/hardware/actors.hpp"
 #include "actors/support/subsystem.hpp"
 #include "runtime/http/server.hpp"
@@ -27,6 +29,7 @@ class request_performer {
   void start(const std::string& controller, ask_subscription asked, controller_reply reply);
   void store_rotation(const std::string& controller, const std::string& by, controller_reply reply);
 
+  redfish::client& client_of(const std::string& controller);
   /// Only the controller that was told this path can know it.
   std::string event_path(std::string_view controller) const;
 
@@ -34,7 +37,8 @@ class request_performer {
   trust_policy policy_;
   endpoint listening_at_;
   std::unique_ptr<http::server> listener_;
-  redfish::client client_;
+  /// Each has a thread, which TLS keeps busy. A controller stays with one, for its connection.
+  std::list<redfish::client> clients_;
 };
 
 }  // namespace muster::hardware
