@@ -17,7 +17,7 @@ using reader = std::function<result<>(const toml::node&)>;
 
 template <class T>
 reader from_text(T& target, auto parse) {
-  return [&target, parse](const toml::node& given) -> result<> {
+  return [&target, parse = std::move(parse)](const toml::node& given) -> result<> {
     if (!given.is_string())
       return fail("must be text in quotes");
     const auto parsed = parse(given.as_string()->get());

@@ -30,7 +30,7 @@ result<> event_stream::start() {
     // If the tokens cannot be read, fewer subscribers are let in, never more.
     std::ignore = storage::guarded([&] {
       hub_.store.latest().each<token_record>(
-          [&](auto hash, auto) { keys.insert(keys_of(hash).public_key); });
+          [&](auto hash, const auto&) { keys.insert(keys_of(hash).public_key); });
       return result<>{};
     });
     return keys;

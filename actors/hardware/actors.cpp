@@ -31,11 +31,11 @@ struct child_link {
 };
 
 void store(node_actor::pointer self, const child_link& link, holder_news news) {
-  link.services->journal.update<node_stored::outcome>(
+  link.services->journal.update<node_outcome>(
       std::string{by_the_hub},
       [node = link.xname, news = std::move(news), approval = link.services->needs_approval](
           storage::transaction& change) { return store_news(change, node, news, approval); },
-      [me = node_actor{self}](result<node_stored::outcome> stored, sequence first) {
+      [me = node_actor{self}](result<node_outcome> stored, sequence first) {
         if (stored)
           stored->as_of = std::max(stored->as_of, first);
         tell(me, node_stored{std::move(stored)});

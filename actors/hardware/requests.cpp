@@ -109,8 +109,8 @@ void request_performer::start(const std::string& controller, ask_record asked,
       });
 }
 
-void request_performer::start(const std::string& controller, ask_rotation asked,
-                              controller_reply reply) {
+void request_performer::start(const std::string& controller, const ask_rotation& asked,
+                              const controller_reply& reply) {
   const auto send = [=, this](result<login> wanted, sequence) {
     if (!wanted)
       return reply(rotation_ended{pass(wanted)});

@@ -25,7 +25,8 @@ class request_performer {
   void start(const std::string& controller, ask_contact asked, controller_reply reply);
   void start(const std::string& controller, ask_observation asked, controller_reply reply);
   void start(const std::string& controller, ask_record asked, controller_reply reply);
-  void start(const std::string& controller, ask_rotation asked, controller_reply reply);
+  void start(const std::string& controller, const ask_rotation& asked,
+             const controller_reply& reply);
   void start(const std::string& controller, ask_subscription asked, controller_reply reply);
   void store_rotation(const std::string& controller, const std::string& by, controller_reply reply);
 

@@ -205,7 +205,7 @@ reply list_groups(const snapshot& view, const api_call& /*call*/) {
   for (const auto& place : plan->content().locations)
     for (const auto& group : place.groups)
       names.insert(to_lower(group));
-  view.each<group_record>([&](std::string_view name, auto) { names.emplace(name); });
+  view.each<group_record>([&](std::string_view name, const auto&) { names.emplace(name); });
   json_rows rows;
   for (const auto& name : names) {
     const auto members = select(view, "@group:" + name).value_or(selection{}).places;

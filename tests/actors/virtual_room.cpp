@@ -169,8 +169,7 @@ bool virtual_room::to_node(const std::string& xname, node_input message) {
       post(node_answer{xname, stored});
     if (effects.store) {
       auto stored = commit([&](transaction& change) {
-        return result<node_stored::outcome>{
-            store_news(change, xname, *effects.store, needs_approval)};
+        return result<node_outcome>{store_news(change, xname, *effects.store, needs_approval)};
       });
       stored->as_of = store->latest().seq();
       to_node(xname, node_stored{stored});

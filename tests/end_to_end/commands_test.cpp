@@ -15,6 +15,7 @@ BOOST_AUTO_TEST_CASE(nodesets_and_plan_checks_need_no_hub) {
   BOOST_TEST(muster("nodeset expand cn[08-12/2]!cn10") == "cn08\ncn12\n");
   BOOST_TEST(muster("nodeset count r[1-3]n[1-4] r9n9") == "13\n");
   BOOST_TEST(run({"muster", "nodeset", "fold"}, {}, "cn3\r\ncn1 cn2\n").output == "cn[1-3]\n");
+  BOOST_TEST(muster("nodeset fold [1-3] [5,4]") == "[1-5]\n");
   BOOST_TEST(attempt("nodeset fold cn[5-1]").status == 2);
   BOOST_TEST(json("plan check " + source_path("config/examples/room.toml"))["nodes"].integer() >
              100);

@@ -12,6 +12,17 @@ namespace {
 using namespace muster;
 using namespace muster::cli;
 
+/// CLI11 takes a word in brackets for a list, and would turn the nids [1-4] into the name 1-4.
+constexpr char bracket_guard = '\x1f';
+
+/// In the reverse order, in which CLI11 wants them.
+std::vector<std::string> guarded_words(int argc, char** argv) {
+  std::vector<std::string> words;
+  for (int index = argc - 1; index > 0; --index)
+    words.emplace_back(argv[index][0] == '[' ? 1 : 0, bracket_guard).append(argv[index]);
+  return words;
+}
+
 struct binding {
   std::string key;
   CLI::Option* option = nullptr;
@@ -59,18 +70,22 @@ result<> read_arguments(const parsed_command& chosen, invocation& call) {
   for (const auto& bound : chosen.bindings) {
     if (bound.option->count() == 0)
       continue;
-    const auto text = bound.values.empty() ? "true" : join(bound.values, " ");
+    auto values = bound.values;
+    for (auto& word : values)
+      std::erase(word, bracket_guard);
+    const auto text = values.empty() ? "true" : join(values, " ");
     // An unset shell variable must not turn "these nodes" into "all of them".
     if (trim(text).empty() && bound.key != "expr")
       return fail("{} is empty", bound.option->get_name());
     call.given[bound.key] = text;
     if (bound.option->get_allow_extra_args())
-      call.words = bound.values;
+      call.words = std::move(values);
   }
   return {};
 }
 
 int run(const parsed_command& chosen, invocation& call) {
+  std::erase(call.hub.store_dir, bracket_guard);
   const auto read = read_arguments(chosen, call);
   const auto ended = read ? chosen.definition.run(call) : pass(read);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
@@ -105,7 +120,7 @@ int main(int argc, char** argv) {
     for (auto& definition : group())
       add_command(app, all.emplace_back(std::move(definition)));
   try {
-    app.parse(argc, argv);
+    app.parse(guarded_words(argc, argv));
   } catch (const CLI::ParseError& cause) {
     return app.exit(cause) == 0 ? done : bad_usage;
   }

@@ -40,8 +40,8 @@ result<observation> walk(const invocation& call) {
     return pass(readable);
   redfish::client client{{.ca_file = verifies ? ca_file : ""}};
   if (origin->starts_with("https://")) {
-    const auto shown =
-        wait_for<redfish::certificate>(*origin, [&](auto done) { client.contact(to, done); });
+    const auto shown = wait_for<redfish::certificate>(
+        *origin, [&](const auto& done) { client.contact(to, done); });
     if (!shown)
       return pass(shown);
     if (verifies && !shown->signed_by_ca)
@@ -51,11 +51,12 @@ result<observation> walk(const invocation& call) {
                   *origin, shown->pin, ca_file);
     to.pin = shown->pin;
   }
-  return wait_for<observation>(*origin, [&](auto done) { client.walk(to, done); });
+  return wait_for<observation>(*origin, [&](const auto& done) { client.walk(to, done); });
 }
 
 void print_contents(const observed_contents& contents) {
   std::vector<row> rows;
+  rows.reserve(contents.found.parts.size());
   for (const auto& found : contents.found.parts)
     rows.push_back({cell(found.location), std::string{name_of(found.kind)}, cell(found.serial),
                     cell(found.part_number), cell(found.manufacturer), cell(found.model),

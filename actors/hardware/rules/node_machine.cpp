@@ -32,8 +32,8 @@ node_machine::effects node_machine::handle(node_input input) {
   return out;
 }
 
-node_stored::outcome store_news(storage::transaction& change, const std::string& node,
-                                const holder_news& news, bool needs_approval) {
+node_outcome store_news(storage::transaction& change, const std::string& node,
+                        const holder_news& news, bool needs_approval) {
   auto others = apply_news(change, node, news, needs_approval);
   return {change.get<node_record>(node).value_or(node_record{}), change.unchecked().seq(),
           std::move(others)};

@@ -30,7 +30,7 @@ class node_machine {
 };
 
 /// The decision that `effects::store` asks for.
-node_stored::outcome store_news(storage::transaction& change, const std::string& node,
-                                const holder_news& news, bool needs_approval);
+node_outcome store_news(storage::transaction& change, const std::string& node,
+                        const holder_news& news, bool needs_approval);
 
 }  // namespace muster::hardware

@@ -220,7 +220,7 @@ result<value> change_group(transaction& change, const api_call& call, bool adds)
                 storage::fold_labels(planned), name);
   if (!adds && before.empty())
     return fail(error_kind::not_found, "there is no group {}", name);
-  const auto reply = value::object{{"name", name}, {adds ? "added" : "removed", fold(affected)}};
+  value reply = value::object{{"name", name}, {adds ? "added" : "removed", fold(affected)}};
   if (affected.empty() || call.is_true("dry_run"))
     return reply;
   if (members.empty())

@@ -50,14 +50,15 @@ using supervisor_input =
 struct node_changed {
   sequence version = 0;
 };
-/// The journal's answer to a node's actor: its record as of a sequence number.
+/// A node's record as of a sequence number, after its news has been applied.
+struct node_outcome {
+  node_record record;
+  sequence as_of = 0;
+  rechecks others;
+};
+/// The journal's answer to a node's actor.
 struct node_stored {
-  struct outcome {
-    node_record record;
-    sequence as_of = 0;
-    rechecks others;
-  };
-  result<outcome> stored;
+  result<node_outcome> stored;
 };
 using node_input = std::variant<holder_news, node_changed, node_stored>;
 
