@@ -1,2 +1,2 @@
-muster_library(commands queries config runtime_http runtime_process runtime_redfish)
+muster_library(commands queries config runtime_http runtime_process runtime_redfish runtime_snmp)
 muster_program(muster commands)

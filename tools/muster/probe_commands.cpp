@@ -6,6 +6,7 @@
 #include "runtime/redfish/client.hpp"
 #include "runtime/redfish/report.hpp"
 #include "tools/muster/output.hpp"
+#include "tools/muster/probe_switch.hpp"
 #include "tools/muster/terminal.hpp"
 
 namespace muster::cli {
@@ -101,7 +102,8 @@ commands probe_commands() {
             {"--user USER", "The password comes from MUSTER_PASSWORD or a prompt"},
             {"--insecure", "Accept any certificate"},
             {"--ca-file FILE", "Check the certificate against this CA, not the system's"}},
-           probe_redfish}};
+           probe_redfish},
+          probe_switch_command()};
 }
 
 }  // namespace muster::cli

@@ -1,0 +1,1 @@
+muster_library(runtime_snmp messages ${netsnmp} Threads::Threads)

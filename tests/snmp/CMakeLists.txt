@@ -1,0 +1,2 @@
+muster_test(snmp runtime_snmp runtime_process)
+add_dependencies(test_snmp muster)
