@@ -16,7 +16,7 @@ std::string take_text(char* text) {
 
 }  // namespace
 
-/// While it lives, the library's lists hold this session's user and clock, and no other's.
+/// While it lives, the library's lists hold one session's user and clock, and no other's.
 class session::loan {
  public:
   explicit loan(session& lender) : from_{lender} {
