@@ -37,6 +37,17 @@ reader boolean(bool& target) {
   };
 }
 
+template <std::unsigned_integral T>
+reader number(T& target, std::int64_t most) {
+  return [&target, most](const toml::node& given) -> result<> {
+    const auto* whole = given.as_integer();
+    if (whole == nullptr || whole->get() < 1 || whole->get() > most)
+      return fail("must be a whole number from 1 to {}", most);
+    target = static_cast<T>(whole->get());
+    return {};
+  };
+}
+
 reader list(std::vector<std::string>& target, auto check) {
   return [&target, check](const toml::node& given) -> result<> {
     const auto* items = given.as_array();
@@ -64,6 +75,12 @@ result<endpoint> own_address(const std::string& text) {
   return where;
 }
 
+result<> ip_address(const std::string& text) {
+  if (normalize_ip(text) != text)
+    return fail("'{}' is not an IP address in its usual form", printable(text));
+  return {};
+}
+
 std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
   const auto path = [folder](const std::string& text) {
     return result<std::string>{text.empty() ? "" : (folder / text).string()};
@@ -85,17 +102,34 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"redfish.walk_interval", from_text(into.walk_interval, interval)},
       {"redfish.connect_timeout", from_text(into.connect_timeout, interval)},
       {"redfish.request_timeout", from_text(into.request_timeout, interval)},
+      {"redfish.port", number(into.redfish_port, 65535)},
+      {"ipmi.port", number(into.ipmi_port, 65535)},
+      {"switches.poll_interval", from_text(into.switch_poll_interval, interval)},
+      {"switches.timeout", from_text(into.switch_timeout, interval)},
+      {"switches.trap_listen", from_text(into.trap_listen, parse_endpoint)},
+      {"discovery.removal_after", from_text(into.removal_after, interval)},
+      {"discovery.report_listen", from_text(into.report_listen, parse_endpoint)},
+      {"boot.listen", from_text(into.boot_listen, parse_endpoint)},
+      {"boot.discovery_networks", list(into.discovery_networks, any)},
+      {"dhcp.gateways", list(into.gateways, ip_address)},
+      {"power.chunk", number(into.power_chunk, 1'000'000)},
+      {"power.stagger", from_text(into.power_stagger, parse_duration)},
+      {"power.grace", from_text(into.power_grace, parse_duration)},
       {"secrets.key_file", from_text(into.key_file, path)},
   };
 }
 
 result<> unknown(const std::map<std::string, reader>& known, const std::string& section) {
   std::vector<std::string> near;
-  for (const auto& [key, read] : known)
+  std::vector<std::string> sections;
+  for (const auto& [key, read] : known) {
     if (key.starts_with(section + "."))
       near.push_back(key.substr(section.size() + 1));
+    if (sections.empty() || !key.starts_with(sections.back() + "."))
+      sections.push_back(key.substr(0, key.find('.')));
+  }
   if (near.empty())
-    return fail("is unknown; the sections are api, events, discovery, redfish and secrets");
+    return fail("is unknown; the sections are {}", join(sections, ", "));
   return fail("is unknown; [{}] has {}", section, join(near, ", "));
 }
 

@@ -14,6 +14,9 @@ namespace muster {
 struct settings {
   using duration = std::chrono::microseconds;
 
+  /// From the command line, not from the file.
+  std::string data_dir;
+
   endpoint api_listen{"127.0.0.1", 7470};
   std::string api_certificate;
   std::string api_key;
@@ -32,6 +35,30 @@ struct settings {
   duration walk_interval = std::chrono::hours{1};
   duration connect_timeout = std::chrono::seconds{5};
   duration request_timeout = std::chrono::seconds{30};
+
+  /// For controllers whose address comes from a lease or from the discovery image.
+  std::uint16_t redfish_port = 443;
+  std::uint16_t ipmi_port = 623;
+
+  duration switch_poll_interval = std::chrono::minutes{1};
+  duration switch_timeout = std::chrono::seconds{6};
+  /// How long a port is down and its controller silent before the hardware counts as removed.
+  duration removal_after = std::chrono::minutes{15};
+  std::optional<endpoint> trap_listen;
+  /// The default is the boot service's host.
+  std::optional<endpoint> report_listen;
+
+  std::optional<endpoint> boot_listen;
+  /// Names of the plan's networks, or ranges, on which unknown machines get the discovery image.
+  std::vector<std::string> discovery_networks;
+
+  /// Each is the router of the network that it lies in.
+  std::vector<std::string> gateways;
+
+  std::size_t power_chunk = 50;
+  duration power_stagger = std::chrono::seconds{1};
+  /// How long a node has to shut down before it is forced off.
+  duration power_grace = std::chrono::minutes{2};
 
   /// Empty for secret.key in the data directory.
   std::string key_file;

@@ -39,6 +39,7 @@ struct credential_record {
   std::string user;
   std::string sealed_password;
 
+  bool operator==(const credential_record&) const = default;
   static void fields(auto& self, auto&& field) {
     field("user", self.user);
     field("password", self.sealed_password);

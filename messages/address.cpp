@@ -115,8 +115,15 @@ result<endpoint> parse_authority(std::string_view text, std::optional<std::uint1
   return endpoint{std::move(*normal), static_cast<std::uint16_t>(*number)};
 }
 
+struct scheme {
+  std::string_view name;
+  std::uint16_t usual_port = 0;
+};
+
+constexpr std::array<scheme, 3> schemes{{{"https", 443}, {"http", 80}, {"ipmi", 623}}};
+
 struct origin {
-  bool secure = true;
+  const scheme* spoken = nullptr;
   endpoint where;
 };
 
@@ -125,23 +132,23 @@ result<origin> parse_origin(std::string_view address) {
   if (rest.contains('@'))  // Not quoted, since it may hold a password.
     return fail("an address may not hold a user name or a password");
   const auto shown = [&] { return printable(trim(address).substr(0, max_host_length)); };
-  bool secure = true;
+  const auto* spoken = schemes.begin();
   if (const auto end = rest.find("://"); end != npos) {
-    secure = equal_ignoring_case(rest.substr(0, end), "https");
-    if (!secure && !equal_ignoring_case(rest.substr(0, end), "http"))
-      return fail("'{}' is neither an https nor an http URL", shown());
+    spoken = std::ranges::find(schemes, to_lower(rest.substr(0, end)), &scheme::name);
+    if (spoken == schemes.end())
+      return fail("'{}' is not an https, http or ipmi URL", shown());
     rest.remove_prefix(end + 3);
   }
   const auto authority = rest.substr(0, rest.find('/'));
   const auto path = to_lower(rest.substr(authority.size()));
   if (!path.empty() && path != "/" && path != "/redfish" && !path.starts_with("/redfish/"))
     return fail("'{}' may have no path but /redfish/v1", shown());
-  auto where = parse_authority(authority, secure ? 443 : 80);
+  auto where = parse_authority(authority, spoken->usual_port);
   if (!where)
     return pass(where);
   if (where->port == 0)
     return fail("'{}' needs a port from 1 to 65535", shown());
-  return origin{secure, std::move(*where)};
+  return origin{spoken, std::move(*where)};
 }
 
 /// Where a controller sits in a liquid-cooled cabinet, in the terms of its two addresses.
@@ -272,9 +279,13 @@ result<std::string> origin_of(std::string_view address) {
   auto authority = to_string(parsed->where);
   if (const auto percent = authority.find('%'); percent != npos)
     authority.insert(percent + 1, "25");
-  if (parsed->where.port == (parsed->secure ? 443 : 80))
+  if (parsed->where.port == parsed->spoken->usual_port)
     authority.erase(authority.rfind(':'));
-  return (parsed->secure ? "https://" : "http://") + authority;
+  return fmt::format("{}://{}", parsed->spoken->name, authority);
+}
+
+bool is_ipmi(std::string_view origin) {
+  return origin.starts_with("ipmi://");
 }
 
 result<endpoint> endpoint_of(std::string_view address) {

@@ -55,10 +55,13 @@ struct endpoint {
 result<endpoint> parse_endpoint(std::string_view host_port);
 std::string to_string(const endpoint& where);
 
-/// Turns HOST, HOST:PORT, an IPv6 address, or an HTTP or HTTPS URL whose path is empty or within
-/// /redfish into scheme://host[:port]. The scheme defaults to https, and its usual port is left
-/// out.
+/// Turns HOST, HOST:PORT, an IPv6 address, or an https, http or ipmi URL whose path is empty or
+/// within /redfish into scheme://host[:port]. The scheme defaults to https, and its usual port is
+/// left out.
 result<std::string> origin_of(std::string_view address);
+
+/// Whether the controller at this origin is reached over IPMI instead of Redfish.
+bool is_ipmi(std::string_view origin);
 
 /// The host and port of anything that `origin_of` takes.
 result<endpoint> endpoint_of(std::string_view address);

@@ -19,6 +19,10 @@ class hardware_subsystem final : public subsystem {
 
   result<> start() override {
     hub_.send_hint = supervisor_.send;
+    hub_.request_visit = [this](visit_request asked) {
+      supervisor_.send(errand_for(std::move(asked)));
+    };
+    hub_.find_access = std::bind_front(&request_performer::find_access, &performer_);
     add_plan_routes(hub_);
     add_operator_routes(hub_, supervisor_);
     auto listening = performer_.listen();

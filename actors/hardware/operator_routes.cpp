@@ -8,7 +8,7 @@ namespace {
 
 using handler = std::function<void(api_call, api_responder)>;
 
-std::string to_json(const errand_results& results) {
+std::string to_json(const visit_results& results) {
   storage::json_rows rows;
   for (const auto& [controller, outcome] : results)
     rows.add(value::object{{"controller", controller},
@@ -26,14 +26,14 @@ handler visiting(const hub_context& hub, const supervisor_handle& supervisor, er
       return respond(pass(chosen));
     errand_request request{.plan_revision = chosen->plan->revision(),
                            .asked = {.what = what, .by = call.who}};
-    errand_results planned;
+    visit_results planned;
     for (const auto* controller : chosen->controllers()) {
       request.controllers.push_back(controller->xname);
       planned[controller->xname] = {};
     }
     if (call.is_true("dry_run"))
       return respond(to_json(planned));
-    request.answer = [respond = std::move(respond)](const errand_results& results) {
+    request.answer = [respond = std::move(respond)](const visit_results& results) {
       respond(to_json(results));
     };
     supervisor.send(std::move(request));
@@ -53,7 +53,7 @@ handler committing_then(hub_context& hub, const supervisor_handle& supervisor, e
               std::move(done->visit),
               done->plan_revision,
               {what},
-              [respond, reply = to_json(done->reply)](const errand_results&) { respond(reply); }});
+              [respond, reply = to_json(done->reply)](const visit_results&) { respond(reply); }});
         });
   };
 }

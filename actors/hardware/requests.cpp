@@ -69,6 +69,18 @@ void request_performer::perform(const std::string& controller, controller_reques
   std::visit([&](auto& asked) { start(controller, std::move(asked), std::move(reply)); }, request);
 }
 
+void request_performer::find_access(std::string controller,
+                                    std::function<void(result<controller_access>)> done) {
+  hub_.journal.update<controller_access>(
+      std::string{by_the_hub},
+      [this, controller = std::move(controller)](transaction& read) {
+        return known_access(read, policy_, controller);
+      },
+      [done = std::move(done)](result<controller_access> found, sequence) {
+        done(std::move(found));
+      });
+}
+
 void request_performer::start(const std::string& controller, ask_access asked,
                               controller_reply reply) {
   hub_.journal.update<access>(

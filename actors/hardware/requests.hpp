@@ -19,6 +19,7 @@ class request_performer {
   void stop_listening() { listener_.reset(); }
 
   void perform(const std::string& controller, controller_request request, controller_reply reply);
+  void find_access(std::string controller, std::function<void(result<controller_access>)> done);
 
  private:
   void start(const std::string& controller, ask_access asked, controller_reply reply);

@@ -10,8 +10,11 @@
 #include <caf/actor_system_config.hpp>
 
 #include "actors/api/api.hpp"
+#include "actors/boot/boot.hpp"
+#include "actors/cabling/cabling.hpp"
 #include "actors/discovery/discovery.hpp"
 #include "actors/hardware/hardware.hpp"
+#include "actors/power/power.hpp"
 #include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
 
@@ -19,7 +22,8 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{hardware::make, discovery::make, api::make};
+constexpr std::array subsystem_makers{hardware::make, discovery::make, cabling::make,
+                                      boot::make,     power::make,     api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {
@@ -78,6 +82,7 @@ result<std::unique_ptr<hub>> hub::start(const std::string& data_dir, settings co
   if (!config.ca_file.empty())
     if (const auto readable = http::authority::load(config.ca_file); !readable)
       return pass(readable);
+  config.data_dir = data_dir;
   std::error_code ignored;
   if (std::filesystem::create_directories(data_dir, ignored))
     ::chmod(data_dir.c_str(), 0700);

@@ -8,7 +8,8 @@
 
 #include "config/settings.hpp"
 #include "messages/api.hpp"
-#include "messages/hardware.hpp"
+#include "messages/controller_calls.hpp"
+#include "messages/placement.hpp"
 #include "runtime/crypto/keyring.hpp"
 #include "runtime/process/log.hpp"
 #include "storage/journal.hpp"
@@ -30,8 +31,20 @@ struct hub_context {
   std::vector<route> routes;
   /// What goes into client.json.
   value client_info;
-  /// Set by the hardware subsystem. Any thread may call it.
+
+  // Each of these is set by a subsystem for those that start later. Any thread may call them, and
+  // neither they nor their callbacks block.
+
+  /// By `hardware`.
   std::function<void(controller_hint)> send_hint;
+  std::function<void(visit_request)> request_visit;
+  /// Fails, with the reason, for a controller that has never been reached or is not trusted.
+  std::function<void(std::string controller, std::function<void(result<controller_access>)>)>
+      find_access;
+  /// By `cabling`. It takes all the leases that are in force, whenever they have changed.
+  std::function<void(std::vector<lease>)> send_leases;
+  /// Where the discovery image reports. The host is the boot service's own if this one is empty.
+  endpoint report_address;
 };
 
 class subsystem {

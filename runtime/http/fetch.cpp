@@ -25,7 +25,8 @@ result<http_reply> fetch(const fetch_request& request) {
                .ca_file = request.ca_file,
                .connect_timeout = std::min(request.timeout, connect_timeout),
                .timeout = request.timeout,
-               .max_reply_bytes = max_fetched_bytes});
+               .max_reply_bytes = max_fetched_bytes,
+               .source = request.source});
   auto done = one.finish(curl_easy_perform(one.handle()));
   if (!done)
     return fail(error_kind::unavailable, "{}: {}", origin_in(request.url), done.error().reason);

@@ -21,6 +21,8 @@ struct fetch_request {
   /// HTTPS is verified by the pin if there is one, else by the CA file, else by the system's CAs.
   std::string ca_file;
   std::string pin;
+  /// The address of ours to connect from; empty for any.
+  std::string source;
   std::chrono::milliseconds timeout{60000};
 };
 

@@ -202,6 +202,10 @@ std::shared_ptr<const tls_key> derive_key(const std::string& common_name, std::s
       self_signed(common_name, sha256(seed.data(), seed.size())));
 }
 
+std::string pin_of(const tls_key& key) {
+  return pin_of_certificate(key.chain.front().get());
+}
+
 bool use_key(SSL* connection, const tls_key& key) {
   bool good =
       SSL_use_cert_and_key(connection, key.chain.front().get(), key.key.get(), nullptr, 1) == 1;

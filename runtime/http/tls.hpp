@@ -30,6 +30,8 @@ result<std::shared_ptr<const tls_key>> load_key(const tls_identity& identity);
 /// A self-signed key that follows from `seed`, and so is no more secret than that.
 std::shared_ptr<const tls_key> derive_key(const std::string& common_name, std::string_view seed);
 
+std::string pin_of(const tls_key& key);
+
 /// Makes the server's side of a connection show `key`.
 bool use_key(ssl_st* connection, const tls_key& key);
 

@@ -71,7 +71,7 @@ bool read_root(std::string_view url, announcement& into) {
   if (const auto zone = origin.find('%'); zone < origin.find(']') && origin.contains(']'))
     origin.erase(zone, origin.find(']') - zone);
   const auto where = endpoint_of(origin);
-  if (!where)
+  if (!where || is_ipmi(origin))
     return false;
   into.host = where->host;
   into.port = where->port;

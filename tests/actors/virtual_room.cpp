@@ -100,9 +100,9 @@ void virtual_room::set_credentials(const std::string& kind, const std::string& p
       .value();
 }
 
-errand_results virtual_room::send(errand::kind what, const std::string& set) {
+visit_results virtual_room::send(errand::kind what, const std::string& set) {
   const auto chosen = select(store->latest(), set).value();
-  std::optional<errand_results> results;
+  std::optional<visit_results> results;
   errand_request request{.asked = {what}, .answer = [&](auto got) { results = std::move(got); }};
   for (const auto* controller : chosen.controllers())
     request.controllers.push_back(controller->xname);

@@ -49,6 +49,8 @@ result<http::fetch_request> request_to_hub() {
   const auto origin = origin_of(url);
   if (!origin)
     return fail("MUSTER_URL: {}", origin.error().message);
+  if (is_ipmi(*origin))
+    return fail("MUSTER_URL is an https or http URL");
   if (origin->starts_with("http://") && !is_loopback(endpoint_of(url)->host))
     return fail("the token would travel to {} in the clear; use https", *origin);
   return http::fetch_request{.url = *origin + std::string{api_root},

@@ -1,6 +1,7 @@
 // muster: turns the command line into one command's invocation, and its outcome into an exit
 // status.
 #include <list>
+#include <ranges>
 
 #include <CLI/CLI.hpp>
 
@@ -115,8 +116,9 @@ int main(int argc, char** argv) {
   app.fallthrough()->require_subcommand(0, 1);
 
   std::list<parsed_command> all;
-  for (const auto group : {inventory_commands, history_commands, plan_commands, hardware_commands,
-                           token_commands, nodeset_commands, probe_commands})
+  for (const auto group :
+       {inventory_commands, history_commands, plan_commands, hardware_commands, cabling_commands,
+        boot_commands, power_commands, token_commands, nodeset_commands, probe_commands})
     for (auto& definition : group())
       add_command(app, all.emplace_back(std::move(definition)));
   try {
@@ -124,7 +126,8 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& cause) {
     return app.exit(cause) == 0 ? done : bad_usage;
   }
-  for (const auto& candidate : all)
+  // A command comes before those under it, and the innermost is meant.
+  for (const auto& candidate : std::views::reverse(all))
     if (candidate.definition.run && candidate.parser->parsed())
       return run(candidate, call);
   // This is the help of the last command that was named.

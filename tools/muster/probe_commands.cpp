@@ -28,6 +28,8 @@ result<observation> walk(const invocation& call) {
   const auto origin = origin_of(call["url"]);
   if (!origin)
     return pass(origin);
+  if (is_ipmi(*origin))
+    return fail("Redfish is at an https or http URL");
   redfish::target to{.origin = *origin};
   if (call.has("user")) {
     const auto password = read_password(call["user"]);

@@ -47,7 +47,7 @@ class controller_machine {
     reach status_before = reach::unseen;
     std::set<std::string> unanswered_nodes;
     rechecks others;
-    errand_result result;
+    visit_result result;
     std::string rotation_fault;
 
     const errand* find(errand::kind what) const;

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "actors/hardware/rules/visits.hpp"
+#include "messages/controller_calls.hpp"
 
 namespace muster::hardware {
 
@@ -44,6 +45,10 @@ struct errand {
     slot_present,
     /// The credentials have changed, so a refused login may work now.
     retry_login,
+    /// As in `visit_request`.
+    poll,
+    unplugged,
+    adopt,
   };
 
   kind what = kind::rescan;
@@ -51,6 +56,8 @@ struct errand {
   std::uint64_t id = 0;
   /// The token's name, if a person asked.
   std::string by;
+  /// For `adopt`.
+  std::vector<std::string> origins;
 };
 
 /// The supervisor lets the controller make one visit.
@@ -127,16 +134,9 @@ struct wish {
   bool ends_turn = false;
 };
 
-struct errand_result {
-  reach status = reach::unseen;
-  /// Empty if all went well.
-  std::string fault;
-  std::vector<std::string> problems;
-};
-
 /// To the supervisor: errands are done, and have led to others, for which their askers wait too.
 struct visit_report {
-  std::vector<std::pair<std::uint64_t, errand_result>> done;
+  std::vector<std::pair<std::uint64_t, visit_result>> done;
   /// For every controller at or inside the location.
   std::vector<std::pair<std::string, errand::kind>> follow_ups;
 };

@@ -14,7 +14,7 @@ std::uint64_t errand_book::enter(const std::string& controller, entry waiting) {
 }
 
 void errand_book::settle(const std::string& controller, const entry& done,
-                         const errand_result& result) {
+                         const visit_result& result) {
   for (const auto& asker : done.askers) {
     // A follow-up has the last word on a silent controller that has turned out to be gone.
     if (!done.is_follow_up || (result.status == reach::absent && !result.fault.empty() &&
@@ -27,11 +27,11 @@ void errand_book::settle(const std::string& controller, const entry& done,
 
 errand_book::addressed errand_book::open(const std::vector<std::string>& controllers,
                                          const errand& asked,
-                                         std::function<void(errand_results)> answer) {
+                                         std::function<void(visit_results)> answer) {
   const auto asker = std::make_shared<request>(request{.answer = std::move(answer)});
   addressed errands;
   for (const auto& controller : controllers)
-    errands.emplace_back(controller, errand{asked.what, enter(controller, {{asker}}), asked.by});
+    errands.emplace_back(controller, asked).second.id = enter(controller, {{asker}});
   if (controllers.empty())
     asker->answer({});
   return errands;
@@ -39,7 +39,7 @@ errand_book::addressed errand_book::open(const std::vector<std::string>& control
 
 errand_book::addressed errand_book::close(const std::string& controller, const visit_report& report,
                                           const finder& find) {
-  std::vector<std::pair<entry, const errand_result*>> done;
+  std::vector<std::pair<entry, const visit_result*>> done;
   requests askers;
   if (const auto own = open_.find(controller); own != open_.end()) {
     for (const auto& [id, result] : report.done)

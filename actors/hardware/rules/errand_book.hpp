@@ -13,9 +13,6 @@
 
 namespace muster::hardware {
 
-/// By controller.
-using errand_results = std::map<std::string, errand_result>;
-
 class errand_book {
  public:
   using addressed = std::vector<std::pair<std::string, errand>>;
@@ -24,7 +21,7 @@ class errand_book {
 
   /// Returns the errands to deliver.
   addressed open(const std::vector<std::string>& controllers, const errand& asked,
-                 std::function<void(errand_results)> answer);
+                 std::function<void(visit_results)> answer);
   /// Returns the follow-ups to deliver.
   addressed close(const std::string& controller, const visit_report& report, const finder& find);
   /// Fails the errands of a controller whose actor has gone.
@@ -35,9 +32,9 @@ class errand_book {
 
  private:
   struct request {
-    errand_results results;
+    visit_results results;
     std::size_t waits_for = 0;
-    std::function<void(errand_results)> answer;
+    std::function<void(visit_results)> answer;
   };
   using requests = std::vector<std::shared_ptr<request>>;
   struct entry {
@@ -46,7 +43,7 @@ class errand_book {
   };
 
   std::uint64_t enter(const std::string& controller, entry waiting);
-  static void settle(const std::string& controller, const entry& done, const errand_result& result);
+  static void settle(const std::string& controller, const entry& done, const visit_result& result);
 
   std::uint64_t last_id_ = 0;
   std::unordered_map<std::string, std::map<std::uint64_t, entry>> open_;

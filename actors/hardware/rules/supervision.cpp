@@ -2,9 +2,20 @@
 
 #include <algorithm>
 
+#include "messages/event.hpp"
 #include "messages/xname.hpp"
 
 namespace muster::hardware {
+
+errand_request errand_for(visit_request asked) {
+  using enum errand::kind;
+  constexpr std::array kinds{poll, rescan, rotate, unplugged, adopt};
+  return {.controllers = std::move(asked.controllers),
+          .asked = {.what = kinds.at(static_cast<std::size_t>(asked.what)),
+                    .by = std::string{by_the_hub},
+                    .origins = std::move(asked.origins)},
+          .answer = asked.done ? std::move(asked.done) : [](const visit_results&) {}};
+}
 
 void supervision::handle(supervisor_input input, instant now) {
   now_ = now;

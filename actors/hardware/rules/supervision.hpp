@@ -36,8 +36,9 @@ struct errand_request {
   std::vector<std::string> controllers;
   std::uint64_t plan_revision = 0;
   errand asked;
-  std::function<void(errand_results)> answer;
+  std::function<void(visit_results)> answer;
 };
+errand_request errand_for(visit_request asked);
 struct status_request {
   std::function<void(value)> answer;
 };

@@ -135,7 +135,7 @@ result<access> decide_access(transaction& change, const trust_policy& policy,
   if (!is_allowed(change, controller, origin))
     return fail(error_kind::forbidden, "{} is outside the plan's management networks", origin);
   const auto record = change.get<controller_record>(controller).value_or(controller_record{});
-  const bool plain = origin.starts_with("http://");
+  const bool plain = !origin.starts_with("https://");
   access granted{.pin = plain ? "" : shown ? shown->pin : record.pin};
   if (!plain && granted.pin.empty())
     return access{.needs_contact = true};
@@ -152,6 +152,25 @@ result<access> decide_access(transaction& change, const trust_policy& policy,
   if (const auto added = add_logins(granted, change, policy, controller, key, preferred); !added)
     return pass(added);
   return granted;
+}
+
+result<controller_access> known_access(transaction& change, const trust_policy& policy,
+                                       const std::string& controller) {
+  const auto record = change.get<controller_record>(controller).value_or(controller_record{});
+  if (record.origin.empty() || record.status == reach::absent)
+    return fail(error_kind::unavailable, "its controller {}",
+                record.origin.empty() ? "has not been found yet" : "is absent");
+  // More tries with logins that have just failed would lock the account.
+  if (record.status == reach::untrusted || record.status == reach::refused)
+    return fail(error_kind::unavailable, "its controller {}",
+                record.status == reach::refused ? "refuses every login" : "is untrusted");
+  auto granted = decide_access(change, policy, controller, record.origin, std::nullopt);
+  if (!granted)
+    return pass(granted);
+  if (granted->needs_contact)
+    return fail(error_kind::unavailable, "its controller has never answered");
+  return controller_access{record.origin, granted->pin, std::move(granted->logins),
+                           record.node_ids};
 }
 
 void accept_key(transaction& change, const std::string& controller, controller_record& record,

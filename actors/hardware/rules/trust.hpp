@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "messages/access.hpp"
-#include "messages/hardware.hpp"
+#include "messages/controller_calls.hpp"
 #include "runtime/redfish/client.hpp"
 #include "storage/transaction.hpp"
 
@@ -40,6 +40,10 @@ struct access {
 result<access> decide_access(storage::transaction& change, const trust_policy& policy,
                              const std::string& controller, const std::string& origin,
                              const std::optional<redfish::certificate>& shown);
+
+/// For talking to a controller outside a visit, where and as its last visit did. Reads only.
+result<controller_access> known_access(storage::transaction& change, const trust_policy& policy,
+                                       const std::string& controller);
 
 /// Stores a key that `decide_access` found new. A password that came with the key is dropped if a
 /// shared login has worked instead.

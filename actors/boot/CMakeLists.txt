@@ -1,0 +1,2 @@
+muster_library(boot actors_support)
+muster_add_folders()

@@ -1,0 +1,2 @@
+muster_library(cabling actors_support)
+muster_add_folders()

@@ -1,0 +1,2 @@
+muster_library(power actors_support)
+muster_add_folders()

@@ -1,0 +1,9 @@
+#include "tools/muster/command.hpp"
+
+namespace muster::cli {
+
+commands cabling_commands() {
+  return {};
+}
+
+}  // namespace muster::cli
