@@ -12,6 +12,8 @@ pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus)
 find_library(caf_core caf_core REQUIRED)
+find_library(freeipmi freeipmi REQUIRED)
+find_library(ipmiconsole ipmiconsole REQUIRED)
 # Not through pkg-config, whose file for Net-SNMP can carry the flags of the library's own build.
 find_library(netsnmp netsnmp REQUIRED)
 find_library(rapidcheck rapidcheck REQUIRED)

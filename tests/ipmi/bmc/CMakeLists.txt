@@ -1,0 +1,1 @@
+muster_library(test_bmc test_support runtime_process)
