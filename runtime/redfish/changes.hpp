@@ -1,4 +1,4 @@
-// The two things that Muster changes on a controller. Each ends the conversation that it is given,
+// What Muster changes on a controller itself. Each ends the conversation that it is given,
 // and is safe to repeat after any failure.
 #pragma once
 

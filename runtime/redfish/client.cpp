@@ -11,6 +11,7 @@
 #include "messages/address.hpp"
 #include "runtime/redfish/changes.hpp"
 #include "runtime/redfish/links.hpp"
+#include "runtime/redfish/power.hpp"
 #include "runtime/redfish/survey.hpp"
 #include "runtime/redfish/turns.hpp"
 
@@ -261,6 +262,38 @@ void client::set_password(target to, login wanted, callback<void> done) {
   self_->submit(changing(
       std::move(to), std::move(done),
       [wanted = std::move(wanted)](conversation& talk) { change_password(talk, wanted); }));
+}
+
+void client::read_power(target to, std::string node, callback<power_reading> done) {
+  const auto seen = std::make_shared<power_reading>();
+  self_->submit(changing(
+      std::move(to),
+      [seen, done = std::move(done)](const std::expected<void, failure>& read) {
+        read ? done(std::move(*seen)) : done(std::unexpected{read.error()});
+      },
+      [seen, node = std::move(node)](conversation& talk) { look_at_power(talk, node, *seen); }));
+}
+
+void client::reset(target to, std::string node, power_signal signal, callback<receipt> done) {
+  const auto sent = std::make_shared<std::optional<receipt>>();
+  self_->submit(changing(
+      std::move(to),
+      [sent, done = std::move(done)](const std::expected<void, failure>& ended) {
+        if (!*sent)
+          return done(std::unexpected{ended.error()});
+        if (!ended)
+          (*sent)->reason = ended.error().reason;
+        done(std::move(**sent));
+      },
+      [sent, node = std::move(node), signal](conversation& talk) {
+        send_reset(talk, node, signal, *sent);
+      }));
+}
+
+void client::set_next_boot(target to, std::string node, boot_device device, callback<void> done) {
+  self_->submit(changing(
+      std::move(to), std::move(done),
+      [node = std::move(node), device](conversation& talk) { override_boot(talk, node, device); }));
 }
 
 }  // namespace muster::redfish

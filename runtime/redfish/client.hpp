@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "messages/observation.hpp"
+#include "messages/power.hpp"
 
 namespace muster::redfish {
 
@@ -64,6 +65,14 @@ class client {
   /// Gives the account of the first login that works the new password, and confirms it by logging
   /// in. It succeeds without a change if the new password works already.
   void set_password(target to, login wanted, callback<void> done);
+
+  // `node` is the id that a walk or a reading gave. If it is empty, the controller must have one
+  // node only.
+  void read_power(target to, std::string node, callback<power_reading> done);
+  /// The request goes out at most once. After a failure it has not gone out at all.
+  void reset(target to, std::string node, power_signal signal, callback<receipt> done);
+  /// For the next boot only. It is confirmed by reading it back, and is safe to repeat.
+  void set_next_boot(target to, std::string node, boot_device device, callback<void> done);
 
  private:
   struct implementation;

@@ -22,23 +22,6 @@ void give_up(conversation& talk, std::string_view cause) {
   talk.end(failure{failure_kind::bad_reply, fmt::format("cannot change the password: {}", cause)});
 }
 
-/// Some firmware needs its tag back as given, and some refuses the very tag that it gave.
-std::vector<std::string> tags_to_try(const reply& account) {
-  std::string given{account.header("etag")};
-  if (given.empty())
-    given = account.body["@odata.etag"].text();
-  auto bare = given.substr(given.starts_with("W/") ? 2 : 0);
-  std::erase(bare, '"');
-  if (bare.ends_with("-gzip"))
-    bare.resize(bare.rfind('-'));
-  std::vector<std::string> tags{"*", ""};
-  if (!bare.empty())
-    tags.push_back('"' + bare + '"');
-  if (!bare.empty() && given != tags.back())
-    tags.push_back(given);
-  return tags;
-}
-
 void confirm(conversation& talk, const change_ptr& change) {
   talk.start_over(change->wanted, [&talk, change] {
     talk.ask({.path = change->account_path}, [&talk](const reply& answer) {

@@ -47,4 +47,21 @@ std::string reply::cause() const {
   return id.empty() ? fmt::format("HTTP {}", status) : fmt::format("HTTP {} ({})", status, id);
 }
 
+/// Some firmware needs its tag back as given, and some refuses the very tag that it gave.
+std::vector<std::string> tags_to_try(const reply& resource) {
+  std::string given{resource.header("etag")};
+  if (given.empty())
+    given = resource.body["@odata.etag"].text();
+  auto bare = given.substr(given.starts_with("W/") ? 2 : 0);
+  std::erase(bare, '"');
+  if (bare.ends_with("-gzip"))
+    bare.resize(bare.rfind('-'));
+  std::vector<std::string> tags{"*", ""};
+  if (!bare.empty())
+    tags.push_back('"' + bare + '"');
+  if (!bare.empty() && given != tags.back())
+    tags.push_back(given);
+  return tags;
+}
+
 }  // namespace muster::redfish

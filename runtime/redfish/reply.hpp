@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "messages/http.hpp"
 #include "messages/value.hpp"
@@ -16,6 +17,8 @@ struct request {
   std::string if_match;
   /// An error status is final, because the caller has another way.
   bool tentative = false;
+  /// It must not go out twice, which libcurl would do on a reused connection that closes.
+  bool once = false;
 };
 
 struct reply {
@@ -42,5 +45,9 @@ struct reply {
   /// Why it holds no resource. It quotes no free text, which could differ from one try to the next.
   std::string cause() const;
 };
+
+/// The values of If-Match for a PATCH of this resource, the first to try last. An empty one sends
+/// none.
+std::vector<std::string> tags_to_try(const reply& resource);
 
 }  // namespace muster::redfish
