@@ -1,5 +1,5 @@
 // A SET is a nodeset. A cabinet or a slot in it stands for all that it holds, and a node for its
-// controller, except to `power`.
+// controller, except to the commands about power.
 #include "tools/sim/commands.hpp"
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 
 #include "messages/nodeset.hpp"
 #include "messages/text.hpp"
+#include "messages/xname.hpp"
 
 namespace muster::sim {
 namespace {
@@ -48,6 +49,19 @@ result<news> for_controllers(const room& place, const order& given,
   return told;
 }
 
+result<news> for_nodes(const room& place, const order& given,
+                       const std::function<void(power_control&)>& act) {
+  const auto xnames = xnames_in(place, given.arguments[0]);
+  if (!xnames)
+    return pass(xnames);
+  for (const auto& xname : *xnames)
+    for (auto* each : place.sites_of(xname))
+      for (std::size_t ordinal = 0; ordinal < each->held.nodes.size(); ++ordinal)
+        if (is_within(fmt::format("{}n{}", each->xname, ordinal), xname))
+          act(each->held.nodes[ordinal].power);
+  return news{};
+}
+
 result<news> at_location(const room& place, const std::string& name,
                          const std::function<result<news>(const std::string&)>& act) {
   const auto xname = place.locate(name);
@@ -78,13 +92,18 @@ result<news> firmware(room& place, const order& given) {
                      [&](auto& xname) { return place.set_firmware(xname, given.arguments[1]); });
 }
 
-result<news> slow(room& place, const order& given) {
-  const auto delay = parse_unsigned(given.arguments[1]);
+result<std::chrono::milliseconds> delay_in(const std::string& text) {
+  const auto delay = parse_unsigned(text);
   if (!delay || *delay > max_delay_ms)
-    return fail("'{}' is not a number of milliseconds up to {}", printable(given.arguments[1]),
-                max_delay_ms);
-  return for_controllers(
-      place, given, [&](site& each, news&) { each.delay = std::chrono::milliseconds{*delay}; });
+    return fail("'{}' is not a number of milliseconds up to {}", printable(text), max_delay_ms);
+  return std::chrono::milliseconds{*delay};
+}
+
+result<news> slow(room& place, const order& given) {
+  const auto delay = delay_in(given.arguments[1]);
+  if (!delay)
+    return pass(delay);
+  return for_controllers(place, given, [&](site& each, news&) { each.delay = *delay; });
 }
 
 result<news> silence(room& place, const order& given) {
@@ -123,7 +142,29 @@ result<news> power(room& place, const order& given) {
   return told;
 }
 
-constexpr std::array<command, 11> commands{{
+result<news> reset_types(room& place, const order& given) {
+  const auto style = parse_enum<reset_style>(given.arguments[1]);
+  if (!style)
+    return fail("'{}' is none of listed, linked, unlisted and cray", printable(given.arguments[1]));
+  return for_controllers(place, given, [&](site& each, news&) { each.style = *style; });
+}
+
+result<news> ignore_shutdown(room& place, const order& given) {
+  return for_nodes(place, given, [&](power_control& each) { each.ignores_shutdown = !given.flag; });
+}
+
+result<news> power_delay(room& place, const order& given) {
+  const auto delay = delay_in(given.arguments[1]);
+  if (!delay)
+    return pass(delay);
+  return for_nodes(place, given, [&](power_control& each) { each.delay = *delay; });
+}
+
+result<news> lose_reply(room& place, const order& given) {
+  return for_nodes(place, given, [](power_control& each) { each.loses_reply = true; });
+}
+
+constexpr std::array<command, 15> commands{{
     {"pull", "LOCATION", "", "Take out a blade, a controller, a node or a part", pull},
     {"insert", "LOCATION", "--new", "Put back what was pulled, or with --new put in new hardware",
      insert},
@@ -132,6 +173,12 @@ constexpr std::array<command, 11> commands{{
     {"firmware", "LOCATION VERSION", "", "Set the firmware of a controller, a node or a part",
      firmware},
     {"power", "SET STATE", "", "Turn nodes on or off", power},
+    {"reset-types", "SET STYLE", "",
+     "Have controllers offer resets as listed, linked, unlisted or cray", reset_types},
+    {"ignore-shutdown", "SET", "--undo", "Make nodes take no notice of a graceful shutdown",
+     ignore_shutdown},
+    {"power-delay", "SET MS", "", "Delay the effect of the nodes' resets", power_delay},
+    {"lose-reply", "SET", "", "Carry out each node's next reset, and never answer it", lose_reply},
     {"slow", "SET MS", "", "Delay every reply of some controllers", slow},
     {"silence", "SET", "", "Make controllers answer nothing", silence},
     {"resume", "SET", "", "Undo slow and silence", resume},

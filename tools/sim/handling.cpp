@@ -189,9 +189,12 @@ news room::power(std::string_view xname, bool on) const {
   news told;
   for (auto* owner : sites_of(xname)) {
     bool changed = false;
-    for (std::size_t ordinal = 0; ordinal < owner->held.nodes.size(); ++ordinal)
-      if (is_within(fmt::format("{}n{}", owner->xname, ordinal), xname))
-        changed |= std::exchange(owner->held.nodes[ordinal].on, on) != on;
+    for (std::size_t ordinal = 0; ordinal < owner->held.nodes.size(); ++ordinal) {
+      if (!is_within(fmt::format("{}n{}", owner->xname, ordinal), xname))
+        continue;
+      owner->held.nodes[ordinal].power.coming.reset();
+      changed |= std::exchange(owner->held.nodes[ordinal].on, on) != on;
+    }
     if (changed)
       told.changed.push_back(owner);
   }

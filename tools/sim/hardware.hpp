@@ -4,8 +4,10 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,10 +46,28 @@ struct loose_part {
   hardware_id id = 0;
 };
 
+/// What a node remembers of resets, and its faults in taking them.
+struct power_control {
+  /// By type.
+  std::map<std::string, unsigned> resets;
+  unsigned boots = 0;
+  unsigned overrides = 0;
+  std::string next_boot = "None";
+  std::string booted_from = "None";
+  /// Whether it will be on once the latest delayed reset has taken effect.
+  std::optional<bool> coming;
+  unsigned delayed_resets = 0;
+
+  std::chrono::milliseconds delay{0};
+  bool ignores_shutdown = false;
+  bool loses_reply = false;
+};
+
 struct node {
   hardware_id id = 0;
   bool on = true;
   std::vector<loose_part> parts;
+  power_control power;
 };
 
 struct subscription {

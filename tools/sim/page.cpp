@@ -88,6 +88,12 @@ std::vector<std::string> numbered(std::string_view prefix, std::size_t count) {
   return ids;
 }
 
+http_reply refusal(unsigned status, std::string_view message) {
+  const value error =
+      value::object{{"code", fmt::format("Base.1.15.{}", message)}, {"message", message}};
+  return {.status = status, .body = to_json(value::object{{"error", error}})};
+}
+
 value status_of(hardware_id id) {
   if (id == 0)
     return value::object{{"State", "Absent"}};

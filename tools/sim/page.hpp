@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "messages/http.hpp"
 #include "messages/value.hpp"
 #include "tools/sim/room.hpp"
 
@@ -47,6 +48,7 @@ class page {
 
 /// PREFIX0, PREFIX1 and so on.
 std::vector<std::string> numbered(std::string_view prefix, std::size_t count);
+http_reply refusal(unsigned status, std::string_view message);
 value status_of(hardware_id id);
 std::string_view firmware_of(const room& place, hardware_id id);
 

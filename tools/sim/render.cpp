@@ -128,8 +128,7 @@ value render(const room& place, const site& controller, const page& at) {
   if (at.is({}))
     return root(board, at);
   if (at.is_under({"Systems", "Node#"}) || at.is_under({"Chassis", "Node#"}))
-    return at.number(1) < board.nodes.size() ? render_node(place, board.nodes[at.number(1)], at)
-                                             : value{};
+    return at.number(1) < board.nodes.size() ? render_node(place, controller, at) : value{};
   if (at.is({"Systems"}) && !board.nodes.empty())
     return at.collection("ComputerSystem", numbered("Node", board.nodes.size()));
   if (at.is_under({"Managers"}))

@@ -9,6 +9,6 @@ namespace muster::sim {
 /// Null if there is no such resource.
 value render(const room& place, const site& controller, const page& at);
 /// What lies under /Systems/NodeN and /Chassis/NodeN.
-value render_node(const room& place, const node& machine, const page& at);
+value render_node(const room& place, const site& controller, const page& at);
 
 }  // namespace muster::sim

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "tools/sim/render.hpp"
+#include "tools/sim/resets.hpp"
 
 namespace muster::sim {
 namespace {
@@ -23,16 +24,11 @@ class node_view {
 
   value system() const {
     const auto chassis = at_.link(fmt::format("/Chassis/Node{}", at_.number(1)));
-    const value reset =
-        value::object{{"target", fmt::format("{}/Actions/ComputerSystem.Reset", at_.path())},
-                      {"ResetType@Redfish.AllowableValues",
-                       value::array{"On", "ForceOff", "GracefulShutdown", "ForceRestart"}}};
     return at_.part(
         "ComputerSystem", machine_.id, board_product,
         {{"SystemType", "Physical"},
          {"UUID", uuid_of(machine_.id)},
          {"SKU", "SC200"},
-         {"PowerState", machine_.on ? "On" : "Off"},
          {"BiosVersion", firmware_of(place_, machine_.id)},
          {"ProcessorSummary",
           value::object{{"Count", present(bay_kind::cpu)}, {"Model", cpu_product.model}}},
@@ -43,8 +39,7 @@ class node_view {
          {"Storage", at_.link("Storage")},
          {"EthernetInterfaces", at_.link("EthernetInterfaces")},
          {"Links", value::object{{"Chassis", value::array{chassis}},
-                                 {"ManagedBy", value::array{at_.link("/Managers/BMC")}}}},
-         {"Actions", value::object{{"#ComputerSystem.Reset", reset}}}});
+                                 {"ManagedBy", value::array{at_.link("/Managers/BMC")}}}}});
   }
 
   value processors() const {
@@ -152,10 +147,17 @@ class node_view {
 
 }  // namespace
 
-value render_node(const room& place, const node& machine, const page& at) {
+value render_node(const room& place, const site& controller, const page& at) {
+  const auto& machine = controller.held.nodes[at.number(1)];
   const node_view view{place, machine, at};
-  if (at.is({"Systems", "Node#"}))
-    return view.system();
+  if (at.is({"Systems", "Node#"})) {
+    auto system = view.system();
+    if (machine.id != 0)
+      describe_power(system, controller, machine, at);
+    return system;
+  }
+  if (at.is({"Systems", "Node#", "ResetActionInfo"}))
+    return reset_action_info(controller, at);
   for (const auto branch : {&node_view::memory, &node_view::processors, &node_view::storage,
                             &node_view::interfaces, &node_view::chassis})
     if (auto made = (view.*branch)(); !made.is_null())

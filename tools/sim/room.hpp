@@ -9,10 +9,17 @@
 #include <variant>
 #include <vector>
 
+#include "messages/names_of.hpp"
 #include "messages/plan.hpp"
 #include "tools/sim/hardware.hpp"
 
 namespace muster::sim {
+
+/// Where a controller lists its reset types. A Cray card also has fewer, and no boot override.
+enum class reset_style { listed, linked, unlisted, cray };
+constexpr auto names_of(reset_style /*tag*/) {
+  return name_list("listed", "linked", "unlisted", "cray");
+}
 
 /// A controller's location. What is here stays when the card is moved.
 struct site {
@@ -25,8 +32,16 @@ struct site {
   bool started = true;
   bool silent = false;
   std::chrono::milliseconds delay{0};
+  reset_style style = reset_style::listed;
 
   bool is_up() const { return held.id != 0 && started && !silent; }
+};
+
+struct delayed_reset {
+  site* controller = nullptr;
+  hardware_id machine = 0;
+  unsigned number = 0;
+  std::chrono::milliseconds delay{0};
 };
 
 /// What a change makes controllers say.
@@ -37,6 +52,9 @@ struct news {
   std::vector<const site*> leaving;
   /// These send an event to their subscribers.
   std::vector<site*> changed;
+  std::vector<delayed_reset> delayed;
+  /// The request that made the change is never answered.
+  bool loses_reply = false;
 };
 
 class room {

@@ -8,18 +8,13 @@
 #include "runtime/http/fetch.hpp"
 #include "runtime/redfish/links.hpp"
 #include "tools/sim/render.hpp"
+#include "tools/sim/resets.hpp"
 
 namespace muster::sim {
 namespace {
 
 constexpr std::size_t max_sessions = 16;
 constexpr std::size_t max_subscriptions = 16;
-
-http_reply refusal(unsigned status, std::string_view message) {
-  const value error =
-      value::object{{"code", fmt::format("Base.1.15.{}", message)}, {"message", message}};
-  return {.status = status, .body = to_json(value::object{{"error", error}})};
-}
 
 http_reply created(const page& at, unsigned number) {
   const auto link = at.link(std::to_string(number));
@@ -133,15 +128,15 @@ http_reply service::change(site& controller, const page& at, const http_request&
     return subscribe(board, at, body);
   if (request.method == "PATCH" && at.is({"AccountService", "Accounts", "1"}))
     return set_password(board, body);
-  if (request.method != "POST" || !at.is({"Systems", "Node#", "Actions", "ComputerSystem.Reset"}) ||
-      at.number(1) >= board.nodes.size())
+  if (!at.is_under({"Systems", "Node#"}) || at.number(1) >= board.nodes.size() ||
+      board.nodes[at.number(1)].id == 0)
     return refusal(405, "OperationNotAllowed");
-  const auto& type = body["ResetType"].text();
-  const bool on = type == "On" || type == "ForceRestart";
-  if (!on && type != "ForceOff" && type != "GracefulShutdown")
-    return refusal(400, "ActionParameterValueNotInList");
-  told = room_.power(fmt::format("{}n{}", controller.xname, at.number(1)), on);
-  return {.status = 204};
+  if (request.method == "PATCH" && at.is({"Systems", "Node#"}))
+    return take_boot_override(controller, at.number(1), entry_of(request.headers, "if-match"),
+                              body);
+  if (request.method == "POST" && at.is({"Systems", "Node#", "Actions", "ComputerSystem.Reset"}))
+    return take_reset(controller, at.number(1), body, told);
+  return refusal(405, "OperationNotAllowed");
 }
 
 http_reply service::read(const site& controller, const page& at, const text_map& query) const {

@@ -12,6 +12,7 @@
 #include "runtime/http/server.hpp"
 #include "tools/sim/announcer.hpp"
 #include "tools/sim/notifier.hpp"
+#include "tools/sim/resets.hpp"
 #include "tools/sim/traffic.hpp"
 
 namespace muster::sim {
@@ -173,7 +174,10 @@ class running_room final : public simulator {
     traffic_.count(controller, request);
     news told;
     auto answer = service_.answer(controller, request, told);
+    const bool lost = told.loses_reply;
     spread(std::move(told));
+    if (lost)
+      return https_->after(idle_timeout, [reply] { reply({.status = 504}); });
     if (controller.delay == 0ms)
       return reply(std::move(answer));
     https_->after(controller.delay, [reply, answer = std::move(answer)] { reply(answer); });
@@ -184,6 +188,14 @@ class running_room final : public simulator {
     announcer_->announce(std::move(told.leaving), announcer::word::byebye);
     for (auto* each : told.changed)
       notifier_.notify(*each);
+    for (const auto& due : told.delayed)
+      https_->after(due.delay, [this, due] {
+        if (stopping_)
+          return;
+        news later;
+        finish_reset(due, later);
+        spread(std::move(later));
+      });
   }
 
   /// Starts the controllers whose time has come, and has all announce themselves before they
@@ -235,6 +247,7 @@ class running_room final : public simulator {
         .set("refused_logins", service_.refused_logins())
         .set("events_delivered", notifier_.delivered())
         .set("events_lost", notifier_.lost());
+    report_resets(room_, counts);
     if (!given.arguments.empty()) {
       auto urls = traffic_.urls(https_->port());
       if (!urls)
