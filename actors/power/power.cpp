@@ -1,17 +1,52 @@
 #include "actors/power/power.hpp"
 
+#include "actors/power/executor.hpp"
+#include "actors/power/lock_keeper.hpp"
+#include "actors/power/routes.hpp"
+#include "actors/power/rules/operations.hpp"
+#include "messages/event.hpp"
+
 namespace muster::power {
 namespace {
 
-struct power_subsystem final : subsystem {
-  result<> start() override { return {}; }
-  void stop() override {}
+class power_subsystem final : public subsystem {
+ public:
+  explicit power_subsystem(hub_context& hub) : hub_{hub} {}
+
+  result<> start() override {
+    if (auto locked = locks_.start(); !locked)
+      return locked;
+    auto reviewed = hub_.journal.update_and_wait<void>(std::string{by_the_hub}, [](auto& change) {
+      cancel_stale_operations(change, storage::wall_clock());
+      return result<>{};
+    });
+    if (!reviewed)
+      return reviewed;
+    executor_.start();
+    add_power_routes(hub_, hardware_);
+    add_sol_routes(hub_, hardware_, consoles_);
+    return {};
+  }
+
+  void stop() override {
+    executor_.stop();
+    hardware_.stop();
+    consoles_.stop();
+  }
+
+ private:
+  hub_context& hub_;
+  lock_keeper locks_{hub_.journal};
+  /// It outlives the clients, which hand it the consoles that they open.
+  ipmi::relay consoles_;
+  controllers hardware_{hub_};
+  executor executor_{hub_, hardware_};
 };
 
 }  // namespace
 
-std::unique_ptr<subsystem> make(hub_context& /*hub*/) {
-  return std::make_unique<power_subsystem>();
+std::unique_ptr<subsystem> make(hub_context& hub) {
+  return std::make_unique<power_subsystem>(hub);
 }
 
 }  // namespace muster::power

@@ -1,0 +1,1 @@
+muster_library(power_rules storage)

@@ -1,0 +1,157 @@
+#include "actors/power/rules/operation_machine.hpp"
+
+#include <utility>
+
+#include "messages/xname.hpp"
+
+namespace muster::power {
+
+operation_machine::operation_machine(const stored_operation& stored, instant now)
+    : order_{stored.head.order},
+      next_chunk_at_{stored.tasks.empty() ? now : now + order_.stagger()} {
+  for (const auto& chunk : stored.schedule.chunks) {
+    std::vector<std::string> waiting;
+    for (const auto& node : chunk) {
+      const auto found = stored.tasks.find(node);
+      const auto last = found == stored.tasks.end() ? power_task{} : found->second;
+      if (last.outcome)
+        continue;
+      auto& task = tasks_.emplace(node, order_).first->second;
+      if (!last.signal) {
+        waiting.push_back(node);
+        continue;
+      }
+      task.on_stored(last, now);
+      resting_.emplace(now, node);
+    }
+    if (!waiting.empty())
+      chunks_.push_back(std::move(waiting));
+  }
+  ask_refresh(stored.tasks);
+  if (!stored.head.cancelled.empty())
+    on(was_cancelled{stored.head.cancelled}, now);
+}
+
+std::vector<operation_effect> operation_machine::take(const operation_input& input, instant now) {
+  std::visit([this, now](const auto& told) { on(told, now); }, input);
+  advance(now);
+  return std::exchange(effects_, {});
+}
+
+void operation_machine::on(const power_read& told, instant now) {
+  gathering_.erase(told.node);
+  follow(told.node, tasks_.at(told.node).on_reading(told.reading, now), now);
+}
+
+void operation_machine::on(const intents_stored& told, instant now) {
+  for (const auto& [node, intent] : std::exchange(storing_, {})) {
+    auto& task = tasks_.at(node);
+    if (const auto found = told.refused.find(node); found != told.refused.end()) {
+      follow(node, task.stopped(found->second.outcome, found->second.why), now);
+      continue;
+    }
+    task.on_stored(intent, now);
+    effects_.emplace_back(
+        carry_out{node, task.id(), intent.signal, intent.signal ? std::nullopt : order_.next_boot});
+  }
+  if (phase_ == chunk_phase::storing) {
+    phase_ = chunk_phase::between;
+    next_chunk_at_ = now + order_.stagger();
+  }
+}
+
+void operation_machine::on(const carried_out& told, instant now) {
+  follow(told.node, tasks_.at(told.node).on_receipt(told.answer, now), now);
+}
+
+void operation_machine::on(outcomes_stored /*told*/, instant /*now*/) {
+  ask_refresh(std::exchange(storing_, {}));
+}
+
+/// The nodes that have begun are watched on, and meet the objection at their next intent.
+void operation_machine::on(const was_cancelled& told, instant now) {
+  for (const auto& chunk : std::exchange(chunks_, {}))
+    for (const auto& node : chunk)
+      follow(node, tasks_.at(node).stopped(power_outcome::cancelled, told.why), now);
+}
+
+void operation_machine::follow(const std::string& node, next_move move, instant now) {
+  if (const auto* pause = std::get_if<look_again>(&move)) {
+    resting_.emplace(now + pause->after, node);
+  } else if (auto& task = std::get<power_task>(move); task.outcome) {
+    outcomes_due_ = outcomes_.empty() ? now + share_time : outcomes_due_;
+    outcomes_.emplace(node, std::move(task));
+    tasks_.erase(node);
+  } else {
+    wishes_due_ = wishes_.empty() ? now + share_time : wishes_due_;
+    wishes_.emplace_back(node, std::move(task));
+  }
+}
+
+void operation_machine::advance(instant now) {
+  while (!resting_.empty() && resting_.begin()->first <= now) {
+    const auto node = std::move(resting_.extract(resting_.begin()).mapped());
+    effects_.emplace_back(read_power{node, tasks_.at(node).id()});
+  }
+  const bool is_gathering = phase_ == chunk_phase::gathering;
+  if (storing_.empty() && is_gathering && (gathering_.empty() || now >= gather_until_)) {
+    store_wishes(now);
+    phase_ = storing_.empty() ? chunk_phase::between : chunk_phase::storing;
+    // A chunk in which nothing was to be done costs no stagger.
+    next_chunk_at_ = gathering_.empty() && wishes_.empty() ? now : now + order_.stagger();
+  } else if (storing_.empty() && !is_gathering && now >= wishes_due_) {
+    store_wishes(now);
+  }
+  if (storing_.empty() && !outcomes_.empty() && (now >= outcomes_due_ || tasks_.empty())) {
+    storing_ = std::exchange(outcomes_, {});
+    effects_.emplace_back(store_outcomes{storing_});
+  }
+  if (phase_ == chunk_phase::between && wishes_.empty() && !chunks_.empty() &&
+      now >= next_chunk_at_)
+    start_chunk(now);
+  if (tasks_.empty() && outcomes_.empty() && storing_.empty() && refreshes_ == 0 &&
+      !std::exchange(ended_, true))
+    effects_.emplace_back(store_end{});
+}
+
+void operation_machine::start_chunk(instant now) {
+  phase_ = chunk_phase::gathering;
+  gather_until_ = now + gather_time;
+  gathering_ = {chunks_.front().begin(), chunks_.front().end()};
+  for (const auto& node : chunks_.front())
+    effects_.emplace_back(read_power{node});
+  chunks_.pop_front();
+}
+
+/// Nodes of many chunks may finish shutting down at one moment. Their starts are what loads the
+/// power supplies and the boot service, so no more than a chunk of them goes within one stagger.
+void operation_machine::store_wishes(instant now) {
+  while (!starts_.empty() && starts_.front() + order_.stagger() <= now)
+    starts_.pop_front();
+  for (auto& [node, intent] : std::exchange(wishes_, {})) {
+    const bool starts = intent.signal == power_signal::on || intent.signal == power_signal::restart;
+    if (starts && starts_.size() >= order_.chunk) {
+      wishes_.emplace_back(std::move(node), std::move(intent));
+      continue;
+    }
+    if (starts)
+      starts_.push_back(now);
+    storing_.emplace(std::move(node), std::move(intent));
+  }
+  wishes_due_ = now + share_time;
+  if (!storing_.empty())
+    effects_.emplace_back(store_intents{storing_});
+}
+
+void operation_machine::ask_refresh(const task_map& ended) {
+  std::set<std::string> controllers;
+  for (const auto& [node, task] : ended)
+    if (task.power)
+      controllers.emplace(parent_of(node));
+  if (controllers.empty())
+    return;
+  ++refreshes_;
+  effects_.emplace_back(refresh{{controllers.begin(), controllers.end()}});
+}
+
+}  // namespace muster::power

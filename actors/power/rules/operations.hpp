@@ -1,0 +1,34 @@
+// What an operation commits, from its request to its end.
+#pragma once
+
+#include "actors/power/rules/locks.hpp"
+#include "actors/power/rules/operation_machine.hpp"
+
+namespace muster::power {
+
+inline constexpr std::size_t max_open_operations = 1024;
+/// An operation that has stood still for this much longer than it would by itself is not resumed.
+inline constexpr std::chrono::hours stale_after{1};
+
+/// The operation that `begin_operation` would start, without its number. It changes nothing.
+result<stored_operation> plan_operation(storage::transaction& change, power_operation head,
+                                        const own_host& host);
+/// Commits what `plan_operation` gave in the same transaction, and gives it its number.
+result<> begin_operation(storage::transaction& change, stored_operation& planned);
+
+/// Stores the intents to which there is no objection, under one event.
+objections record_intents(storage::transaction& change, std::uint64_t number, const task_map& tasks,
+                          const own_host& host, timestamp now);
+void record_outcomes(storage::transaction& change, std::uint64_t number, const task_map& tasks,
+                     timestamp now);
+void record_end(storage::transaction& change, std::uint64_t number);
+
+result<> cancel_operation(storage::transaction& change, std::uint64_t number,
+                          const std::string& why);
+/// For a hub that starts. Nobody expects nodes to go off hours after the command.
+void cancel_stale_operations(storage::transaction& change, timestamp now);
+
+result<stored_operation> load_operation(const storage::snapshot& view, std::uint64_t number);
+power_ledger ledger_in(const storage::snapshot& view);
+
+}  // namespace muster::power

@@ -1,0 +1,1 @@
+muster_test(power power_rules)
