@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,15 @@ struct api_call {
 /// Takes the text of the reply: JSON, unless the route says otherwise.
 using api_responder = std::function<void(result<std::string>)>;
 
+/// Takes a body that need not fit into memory. It is called on worker threads, one at a time, and
+/// may block. It is destroyed without `finish` if the upload is cut off.
+class upload_sink {
+ public:
+  virtual ~upload_sink() = default;
+  virtual result<> write(std::string_view piece) = 0;
+  virtual void finish(api_responder respond) = 0;
+};
+
 struct route {
   std::string_view method;
   /// What follows `api_root`.
@@ -44,6 +54,8 @@ struct route {
   std::function<void(api_call, api_responder)> handle;
   bool takes_file = false;
   std::string_view content_type = "application/json";
+  /// Takes the place of `handle` on a route whose body is streamed.
+  std::function<result<std::unique_ptr<upload_sink>>(const api_call&)> receive;
 };
 
 /// Holds a call's parameters against those of its route.

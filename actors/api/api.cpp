@@ -62,12 +62,14 @@ class api_subsystem final : public subsystem {
         dispatch(hub_, std::move(request), respond);
       });
     };
-    auto started = http::server::start({.host = where.host,
-                                        .port = where.port,
-                                        .tls = identity,
-                                        .max_body_bytes = max_plan_bytes,
-                                        .screen = std::bind_front(screen, std::cref(hub_)),
-                                        .handle = handle});
+    auto started = http::server::start(
+        {.host = where.host,
+         .port = where.port,
+         .tls = identity,
+         .max_body_bytes = max_plan_bytes,
+         .screen = std::bind_front(screen, std::cref(hub_)),
+         .stream = std::bind_front(stream_of, std::cref(hub_), std::ref(workers_)),
+         .handle = handle});
     if (!started)
       return pass(started);
     server_ = std::move(*started);

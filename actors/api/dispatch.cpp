@@ -20,6 +20,19 @@ http_reply refusal(const error& cause) {
   return refusal(status_of(cause.kind), cause.message);
 }
 
+std::string_view path_of(const http_request& request) {
+  return request.path.starts_with(api_root) ? std::string_view{request.path}.substr(api_root.size())
+                                            : "";
+}
+
+const route* route_of(const hub_context& hub, const http_request& request) {
+  const auto found =
+      std::ranges::find_if(hub.routes, [&, path = path_of(request)](const route& known) {
+        return known.path == path && known.method == request.method;
+      });
+  return found == hub.routes.end() ? nullptr : &*found;
+}
+
 struct admitted {
   const route* target;
   std::string who;
@@ -29,16 +42,11 @@ std::expected<admitted, http_reply> admit(const hub_context& hub, const http_req
   const auto token = authenticate(hub.store, request);
   if (!token)
     return std::unexpected{refusal(token.error())};
-  const auto path = request.path.starts_with(api_root)
-                        ? std::string_view{request.path}.substr(api_root.size())
-                        : "";
-  const auto target = std::ranges::find_if(hub.routes, [&](const route& known) {
-    return known.path == path && known.method == request.method;
-  });
+  const auto* target = route_of(hub, request);
   const auto call = printable(request.method + " " + request.path);
-  if (target == hub.routes.end())
+  if (target == nullptr)
     return std::unexpected{
-        refusal(std::ranges::count(hub.routes, path, &route::path) > 0 ? 405 : 404,
+        refusal(std::ranges::count(hub.routes, path_of(request), &route::path) > 0 ? 405 : 404,
                 "there is no route " + call)};
   if (token->rights < target->needs)
     return std::unexpected{
@@ -47,11 +55,11 @@ std::expected<admitted, http_reply> admit(const hub_context& hub, const http_req
   const auto length = request.headers.find("content-length");
   const auto announced =
       length == request.headers.end() ? 0 : parse_unsigned(length->second).value_or(0);
-  if (!target->takes_file &&
+  if (!target->takes_file && !target->receive &&
       std::max<std::size_t>(announced, request.body.size()) > max_json_body_bytes)
     return std::unexpected{
         refusal(413, fmt::format("a JSON body has at most {} bytes", max_json_body_bytes))};
-  return admitted{&*target, token->name};
+  return admitted{target, token->name};
 }
 
 result<api_call> call_of(const admitted& caller, http_request request) {
@@ -71,7 +79,61 @@ result<api_call> call_of(const admitted& caller, http_request request) {
   return call;
 }
 
+api_responder replying(const route* target, const http::responder& respond) {
+  return [respond, target](result<std::string> reply) {
+    if (!reply)
+      return respond(refusal(reply.error()));
+    respond({.content_type = std::string{target->content_type},
+             .body = std::move(*reply),
+             .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}}});
+  };
+}
+
+struct upload {
+  http_request request;
+  std::unique_ptr<upload_sink> sink;
+
+  result<> write(const admitted& caller, std::string_view piece) {
+    if (!sink) {
+      const auto call = call_of(caller, request);
+      auto opened = call ? caller.target->receive(*call) : pass(call);
+      if (!opened)
+        return pass(opened);
+      sink = std::move(*opened);
+    }
+    return sink->write(piece);
+  }
+
+  /// Each piece is admitted anew, so that revoking a token ends its uploads.
+  void take(const hub_context& hub, std::string_view piece, bool is_last,
+            const http::responder& respond) {
+    const auto caller = admit(hub, request);
+    const auto written = caller ? write(*caller, piece) : result<>{};
+    if (!caller || !written) {
+      sink.reset();
+      respond(caller ? refusal(written.error()) : caller.error());
+    } else if (is_last) {
+      std::exchange(sink, nullptr)->finish(replying(caller->target, respond));
+    } else {
+      respond({.status = http::go_on});
+    }
+  }
+};
+
 }  // namespace
+
+http::body_stream stream_of(const hub_context& hub, worker_pool& workers,
+                            const http_request& request) {
+  const auto* target = route_of(hub, request);
+  if (target == nullptr || !target->receive)
+    return nullptr;
+  return [&hub, &workers, state = std::make_shared<upload>(request)](
+             std::string piece, bool is_last, http::responder respond) {
+    workers.post([&hub, state, piece = std::move(piece), is_last, respond = std::move(respond)] {
+      state->take(hub, piece, is_last, respond);
+    });
+  };
+}
 
 std::optional<http_reply> screen(const hub_context& hub, const http_request& request) {
   auto caller = admit(hub, request);
@@ -85,14 +147,7 @@ void dispatch(const hub_context& hub, http_request request, const http::responde
   auto call = call_of(*caller, std::move(request));
   if (!call)
     return respond(refusal(call.error()));
-  const auto* target = caller->target;
-  target->handle(std::move(*call), [respond, target](result<std::string> reply) {
-    if (!reply)
-      return respond(refusal(reply.error()));
-    respond({.content_type = std::string{target->content_type},
-             .body = std::move(*reply),
-             .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}}});
-  });
+  caller->target->handle(std::move(*call), replying(caller->target, respond));
 }
 
 }  // namespace muster::api

@@ -1,10 +1,13 @@
 // A connection goes from reading to handling to writing, and then back or on to draining.
 #include "runtime/http/connection.hpp"
 
+#include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -15,6 +18,8 @@ namespace muster::http {
 namespace {
 
 constexpr std::size_t read_bytes = 16 << 10;
+constexpr std::size_t body_piece_bytes = 1 << 20;
+constexpr std::size_t file_piece_bytes = 256 << 10;
 /// After so many steps in a row, other connections get a turn.
 constexpr int steps_per_turn = 64;
 
@@ -56,8 +61,10 @@ connection::need connection::advance() {
       stop = need::reply;
     else if (phase_ == phase::draining)
       stop = drain();
+    else if (!output_.empty())
+      stop = send();
     else
-      stop = output_.empty() ? read_request() : send();
+      stop = file_.length > 0 ? send_file() : read_request();
     if (stop)
       return *stop;
   }
@@ -71,8 +78,21 @@ http_request connection::take_request() {
   return request;
 }
 
-void connection::answer(const http_reply& reply) {
-  output_ = format_reply(reply, keep_alive_, with_body_);
+void connection::pass_piece(responder respond) {
+  stream_(std::exchange(reader_->request.body, {}), reader_->is_complete(), std::move(respond));
+}
+
+void connection::answer(const http_reply& reply, const file_part& file) {
+  if (stream_ && reply.status == go_on && !reader_->is_complete())
+    return enter(phase::reading);
+  // What is left of a request that is answered early would be taken for the next one.
+  keep_alive_ = keep_alive_ && (!reader_ || reader_->is_complete());
+  reader_.reset();
+  stream_ = nullptr;
+  output_ = file.descriptor ? format_header(reply, keep_alive_, file.length)
+                            : format_reply(reply, keep_alive_, with_body_);
+  if (file.descriptor && with_body_ && file.length > 0)
+    file_ = file;
   enter(phase::writing);
 }
 
@@ -88,12 +108,14 @@ std::optional<connection::need> connection::read_request() {
   using step = request_reader::step;
   switch (reader_->read(input_)) {
     case step::needs_input:
-      return receive();
-    case step::has_header:
-      return screen_header();
+      if (!stream_ || reader_->request.body.size() < body_piece_bytes)
+        return receive();
+      [[fallthrough]];
     case step::has_request:
       enter(phase::handling);
       return need::reply;
+    case step::has_header:
+      return screen_header();
     case step::header_too_large:
       return refuse(refusal(431, fmt::format("the headers exceed {} bytes", max_header_bytes)));
     case step::body_too_large:
@@ -115,16 +137,18 @@ std::optional<connection::need> connection::screen_header() {
   with_body_ = request.method != "HEAD";
   if (const auto reply = options_.screen ? options_.screen(request) : std::nullopt)
     return refuse(*reply);
+  if (options_.stream)
+    stream_ = options_.stream(request);
+  if (stream_)
+    reader_->lift_body_limit();
   const auto expect = request.headers.find("expect");
-  if (!reader_->is_complete() && expect != request.headers.end() &&
+  if (!reader_->is_complete() && !reader_->is_too_large() && expect != request.headers.end() &&
       equal_ignoring_case(expect->second, "100-continue"))
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
   return std::nullopt;
 }
 
 std::optional<connection::need> connection::refuse(const http_reply& reply) {
-  keep_alive_ = keep_alive_ && reader_->is_complete();
-  reader_.reset();
   answer(reply);
   return std::nullopt;
 }
@@ -141,8 +165,9 @@ std::optional<connection::need> connection::receive() {
 
 std::optional<connection::need> connection::send() {
   const auto length = std::min<std::size_t>(output_.size() - sent_, 1 << 20);
+  const int flags = MSG_NOSIGNAL | (file_.length > 0 ? MSG_MORE : 0);
   const ssize_t size = tls_ ? SSL_write(tls_.get(), &output_[sent_], static_cast<int>(length))
-                            : ::send(socket_, &output_[sent_], length, MSG_NOSIGNAL);
+                            : ::send(socket_, &output_[sent_], length, flags);
   if (size <= 0)
     return tls_ ? tls_need(static_cast<int>(size)) : socket_need(size, need::writable);
   sent_ += static_cast<std::size_t>(size);
@@ -150,8 +175,29 @@ std::optional<connection::need> connection::send() {
     return std::nullopt;
   std::string{}.swap(output_);
   sent_ = 0;
-  if (phase_ == phase::reading)
-    return std::nullopt;
+  return phase_ == phase::reading || file_.length > 0 ? std::nullopt : end_reply();
+}
+
+std::optional<connection::need> connection::send_file() {
+  const auto wanted = std::min<std::size_t>(file_.length, file_piece_bytes);
+  auto offset = static_cast<off_t>(file_.offset);
+  if (tls_)
+    output_.resize(wanted);
+  const auto size = tls_ ? ::pread(*file_.descriptor, output_.data(), wanted, offset)
+                         : ::sendfile(socket_, *file_.descriptor, &offset, wanted);
+  if (size <= 0)
+    return tls_ ? need::close : socket_need(size, need::writable);
+  file_.offset += static_cast<std::size_t>(size);
+  file_.length -= static_cast<std::size_t>(size);
+  since_ = clock::now();
+  if (tls_)
+    output_.resize(static_cast<std::size_t>(size));
+  // One piece a turn, so that thousands of downloads share the thread evenly.
+  return tls_ || file_.length > 0 ? need::writable : end_reply();
+}
+
+std::optional<connection::need> connection::end_reply() {
+  file_ = {};
   enter(keep_alive_ ? phase::reading : phase::draining);
   if (!keep_alive_) {
     if (tls_ && SSL_shutdown(tls_.get()) < 0)

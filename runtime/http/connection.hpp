@@ -29,12 +29,17 @@ class connection {
 
   /// After `need::reply`: the request, once, and then the reply to it.
   http_request take_request();
-  void answer(const http_reply& reply);
+  void answer(const http_reply& reply, const file_part& file = {});
+  /// If so, `pass_piece` takes the place of `take_request`.
+  bool is_streaming() const { return stream_ != nullptr; }
+  void pass_piece(responder respond);
 
   /// When the peer's present turn began. Nothing while the reply is ours to give.
   std::optional<clock::time_point> waiting_since() const;
   /// Closing it would lose no reply.
-  bool is_expendable() const { return phase_ == phase::reading || phase_ == phase::draining; }
+  bool is_expendable() const {
+    return (phase_ == phase::reading && !stream_) || phase_ == phase::draining;
+  }
 
  private:
   enum class phase { reading, handling, writing, draining };
@@ -44,6 +49,8 @@ class connection {
   std::optional<need> screen_header();
   std::optional<need> receive();
   std::optional<need> send();
+  std::optional<need> send_file();
+  std::optional<need> end_reply();
   std::optional<need> drain();
   need tls_need(int outcome) const;
   std::optional<need> refuse(const http_reply& reply);
@@ -58,9 +65,12 @@ class connection {
   phase phase_ = phase::reading;
   clock::time_point since_ = clock::now();
   std::unique_ptr<request_reader> reader_;
+  body_stream stream_;
   std::string input_;
   std::string output_;
   std::size_t sent_ = 0;
+  /// What is left to send after `output_`.
+  file_part file_;
   std::size_t requests_ = 0;
   bool keep_alive_ = true;
   bool with_body_ = true;

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +32,17 @@ struct fetch_request {
 /// Any HTTP status is a reply; the lack of one is `error_kind::unavailable`. The names of the
 /// reply's headers are in lower case.
 result<http_reply> fetch(const fetch_request& request);
+
+/// A body that is read as it is sent.
+struct body_source {
+  /// Nothing if it is not known beforehand.
+  std::optional<std::uint64_t> size;
+  /// Fills the front of the buffer, and returns how much of it; 0 at the end.
+  std::function<result<std::size_t>(std::span<char>)> read;
+};
+
+/// As `fetch`. If the source fails, the request is cut off and that error is returned.
+result<http_reply> upload(const fetch_request& request, const body_source& body);
 
 /// Escapes all but letters, digits and "-._~".
 std::string percent_encode(std::string_view text);

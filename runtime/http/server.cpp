@@ -30,6 +30,8 @@ using namespace std::chrono_literals;
 constexpr auto sweep_interval = 1s;
 /// After a failed accept, as a rule for lack of descriptors.
 constexpr auto accept_pause = 50ms;
+/// With one a turn, newcomers would each wait for a round of all running downloads.
+constexpr int accepts_per_turn = 256;
 
 std::string address_of(const tcp::endpoint& endpoint) {
   const auto address = endpoint.address();
@@ -41,7 +43,7 @@ std::string address_of(const tcp::endpoint& endpoint) {
 /// The way back from any thread to a server that may be gone.
 struct return_path {
   std::mutex lock;
-  std::function<void(std::uint64_t, http_reply)> deliver;
+  std::function<void(std::uint64_t, http_reply, file_part)> deliver;
 };
 
 /// The reply that a connection is owed.
@@ -54,10 +56,10 @@ class owed_reply {
       give(refusal(500, "the request was dropped"));
   }
 
-  void give(http_reply reply) {
+  void give(http_reply reply, file_part file = {}) {
     const std::scoped_lock guard{path_->lock};
     if (!given_.exchange(true) && path_->deliver)
-      path_->deliver(id_, std::move(reply));
+      path_->deliver(id_, std::move(reply), std::move(file));
   }
 
  private:
@@ -77,8 +79,10 @@ class asio_server final : public server {
     SSL_CTX_set_session_cache_mode(tls_.get(), SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(tls_.get(), 0);
     SSL_CTX_set_read_ahead(tls_.get(), 1);
-    path_->deliver = [this](std::uint64_t id, http_reply reply) {
-      asio::post(loop_, [this, id, reply = std::move(reply)] { answer(id, reply); });
+    path_->deliver = [this](std::uint64_t id, http_reply reply, file_part file) {
+      asio::post(loop_, [this, id, reply = std::move(reply), file = std::move(file)] {
+        answer(id, reply, file);
+      });
     };
   }
 
@@ -134,7 +138,8 @@ class asio_server final : public server {
       return cause;
     const tcp::endpoint where = *found.begin();
     if (acceptor_.open(where.protocol(), cause) ||
-        acceptor_.set_option(tcp::acceptor::reuse_address{true}, cause))
+        acceptor_.set_option(tcp::acceptor::reuse_address{true}, cause) ||
+        acceptor_.non_blocking(true, cause))
       return cause;
     const auto& device = options_.interface;
     if (!device.empty() && ::setsockopt(acceptor_.native_handle(), SOL_SOCKET, SO_BINDTODEVICE,
@@ -147,9 +152,14 @@ class asio_server final : public server {
 
   void accept() {
     acceptor_.async_accept(loop_, [this](fault cause, tcp_socket socket) {
-      if (!cause && (peers_.size() < options_.max_connections || evict()))
-        admit(std::move(socket));
-      if (!cause || cause == asio::error::connection_aborted)
+      for (int taken = 1; !cause; ++taken) {
+        if (peers_.size() < options_.max_connections || evict())
+          admit(std::move(socket));
+        if (taken == accepts_per_turn)
+          break;
+        socket = acceptor_.accept(loop_, cause);
+      }
+      if (!cause || cause == asio::error::would_block || cause == asio::error::connection_aborted)
         return accept();
       after(accept_pause, [this] { accept(); });
     });
@@ -181,9 +191,7 @@ class asio_server final : public server {
       return reset(at);
     if (next == need::reply) {
       peers_.splice(peers_.end(), peers_, at);
-      return options_.handle(at->link.take_request(),
-                             [owed = std::make_shared<owed_reply>(path_, at->id)](
-                                 http_reply reply) { owed->give(std::move(reply)); });
+      return hand_over(at);
     }
     at->socket.async_wait(next == need::readable ? tcp_socket::wait_read : tcp_socket::wait_write,
                           [this, id = at->id](fault) {
@@ -192,9 +200,22 @@ class asio_server final : public server {
                           });
   }
 
-  void answer(std::uint64_t id, const http_reply& reply) {
+  void hand_over(place at) {
+    auto respond = [owed = std::make_shared<owed_reply>(path_, at->id)](http_reply reply,
+                                                                        file_part file = {}) {
+      owed->give(std::move(reply), std::move(file));
+    };
+    if (at->link.is_streaming())
+      at->link.pass_piece(std::move(respond));
+    else if (options_.handle_with_files)
+      options_.handle_with_files(at->link.take_request(), std::move(respond));
+    else
+      options_.handle(at->link.take_request(), std::move(respond));
+  }
+
+  void answer(std::uint64_t id, const http_reply& reply, const file_part& file) {
     const auto at = places_.at(id);
-    at->link.answer(reply);
+    at->link.answer(reply, file);
     advance(at);
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <iterator>
+#include <limits>
 
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
@@ -18,6 +19,11 @@ namespace beast = boost::beast;
 
 /// What the chunk headers and trailers of a body may take while they are incomplete.
 constexpr std::size_t max_unparsed_bytes = max_header_bytes;
+constexpr auto no_limit = std::numeric_limits<std::uint64_t>::max();
+
+bool may_have_body(const http_reply& reply) {
+  return reply.status != 204 && reply.status != 304;
+}
 
 std::string_view view(beast::string_view text) {
   return {text.data(), text.size()};
@@ -90,18 +96,22 @@ struct request_reader::parser final : beast::http::basic_parser<true> {
   void on_header_impl(fault&) override { in_body = true; }
   void on_response_impl(int, text, int, fault&) override {}
   void on_body_init_impl(const boost::optional<std::uint64_t>&, fault&) override {}
-  void on_chunk_header_impl(std::uint64_t, text, fault&) override {}
+  void on_chunk_header_impl(std::uint64_t size, text, fault&) override {
+    chunk_bytes += std::min(size, no_limit - chunk_bytes);
+  }
   void on_finish_impl(fault&) override {}
 
   http_request& request;
   bool in_body = false;
   std::size_t header_bytes = 0;
+  std::uint64_t chunk_bytes = 0;
 };
 
 request_reader::request_reader(std::size_t max_body_bytes)
-    : parser_{std::make_unique<parser>(request)} {
+    : parser_{std::make_unique<parser>(request)}, max_body_bytes_{max_body_bytes} {
   parser_->header_limit(max_header_bytes);
-  parser_->body_limit(max_body_bytes);
+  // Beast would refuse a long body before the header has shown whether it is to be streamed.
+  parser_->body_limit(no_limit);
 }
 
 request_reader::~request_reader() = default;
@@ -120,7 +130,7 @@ request_reader::step request_reader::read(std::string& input) {
     parser_->header_bytes += used;
   if (fault == beast::http::error::header_limit || parser_->header_bytes > max_header_bytes)
     return step::header_too_large;
-  if (fault == beast::http::error::body_limit)
+  if (had_header && is_too_large())
     return step::body_too_large;
   if (fault && (fault != beast::http::error::need_more || input.size() > max_unparsed_bytes))
     return step::malformed;
@@ -137,21 +147,33 @@ bool request_reader::keep_alive() const {
   return parser_->keep_alive();
 }
 
-std::string format_reply(const http_reply& reply, bool keep_alive, bool with_body) {
-  const bool may_have_body = reply.status != 204 && reply.status != 304;
+bool request_reader::is_too_large() const {
+  return std::max(parser_->content_length().value_or(0), parser_->chunk_bytes) > max_body_bytes_;
+}
+
+void request_reader::lift_body_limit() {
+  max_body_bytes_ = no_limit;
+}
+
+std::string format_header(const http_reply& reply, bool keep_alive, std::uint64_t body_bytes) {
   std::string out;
   out.reserve(reply.body.size() + 256);
   fmt::format_to(std::back_inserter(out), "HTTP/1.1 {} {}\r\nConnection: {}\r\n", reply.status,
                  view(beast::http::obsolete_reason(beast::http::int_to_status(reply.status))),
                  keep_alive ? "keep-alive" : "close");
-  if (may_have_body)
-    fmt::format_to(std::back_inserter(out), "Content-Length: {}\r\n", reply.body.size());
-  if (may_have_body && !reply.content_type.empty())
+  if (may_have_body(reply))
+    fmt::format_to(std::back_inserter(out), "Content-Length: {}\r\n", body_bytes);
+  if (may_have_body(reply) && !reply.content_type.empty())
     append_header(out, "Content-Type", reply.content_type);
   for (const auto& [name, text] : reply.headers)
     append_header(out, name, text);
   out += "\r\n";
-  if (may_have_body && with_body)
+  return out;
+}
+
+std::string format_reply(const http_reply& reply, bool keep_alive, bool with_body) {
+  auto out = format_header(reply, keep_alive, reply.body.size());
+  if (may_have_body(reply) && with_body)
     out += reply.body;
   return out;
 }

@@ -1,6 +1,7 @@
 // HTTP/1.1 as bytes: reads requests from them and writes replies into them. No I/O.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -32,14 +33,20 @@ class request_reader {
   step read(std::string& input);
   bool is_complete() const;
   bool keep_alive() const;
+  /// By its announced length, or by that of its chunks so far.
+  bool is_too_large() const;
+  /// For a caller that empties `request.body` as it fills.
+  void lift_body_limit();
 
   http_request request;
 
  private:
   struct parser;
   std::unique_ptr<parser> parser_;
+  std::uint64_t max_body_bytes_;
 };
 
+std::string format_header(const http_reply& reply, bool keep_alive, std::uint64_t body_bytes);
 std::string format_reply(const http_reply& reply, bool keep_alive, bool with_body);
 
 /// A reply whose body is {"error": MESSAGE}.

@@ -59,6 +59,26 @@ result<http::fetch_request> request_to_hub() {
                              .pin = pin};
 }
 
+std::string query_of(const text_map& parameters) {
+  std::string query;
+  for (const auto& [name, text] : parameters)
+    query += (query.empty() ? '?' : '&') + name + '=' + http::percent_encode(text);
+  return query;
+}
+
+result<std::string> body_of(result<http_reply> reply) {
+  if (!reply && reply.error().kind != error_kind::unavailable)
+    return pass(reply);
+  if (!reply)
+    return fail(error_kind::unavailable, "no answer from the hub at {}", reply.error().message);
+  if (reply->status == 200)
+    return std::move(reply->body);
+  const auto cause = parse_json(reply->body).value_or(value{})["error"].text();
+  return fail(
+      error_kind_of(reply->status), "{}",
+      cause.empty() ? fmt::format("the hub answered with status {}", reply->status) : cause);
+}
+
 result<std::string> call_hub(std::string_view method, std::string_view path,
                              const text_map& parameters, const std::string* upload) {
   auto request = request_to_hub();
@@ -68,23 +88,14 @@ result<std::string> call_hub(std::string_view method, std::string_view path,
   request->url += path;
   request->timeout = method == "GET" ? longest_query : longest_change;
   if (method == "GET" || upload != nullptr) {
-    for (char joint = '?'; const auto& [name, text] : parameters)
-      request->url += std::exchange(joint, '&') + name + '=' + http::percent_encode(text);
+    request->url += query_of(parameters);
     request->body = upload != nullptr ? *upload : "";
   } else {
     request->body = to_json(to_value(parameters));
   }
   request->headers.emplace_back(upload != nullptr ? "Content-Type: application/octet-stream"
                                                   : "Content-Type: application/json");
-  auto reply = http::fetch(*request);
-  if (!reply)
-    return fail(error_kind::unavailable, "no answer from the hub at {}", reply.error().message);
-  if (reply->status == 200)
-    return std::move(reply->body);
-  const auto cause = parse_json(reply->body).value_or(value{})["error"].text();
-  return fail(
-      error_kind_of(reply->status), "{}",
-      cause.empty() ? fmt::format("the hub answered with status {}", reply->status) : cause);
+  return body_of(http::fetch(*request));
 }
 
 }  // namespace
@@ -114,6 +125,21 @@ result<value> hub_link::call(std::string_view method, std::string_view path,
                              const text_map& parameters, const std::string* upload) {
   const auto reply = store_dir.empty() ? call_hub(method, path, parameters, upload)
                                        : call_store(method, path, parameters);
+  return reply ? parse_json(*reply) : pass(reply);
+}
+
+result<value> hub_link::stream(std::string_view method, std::string_view path,
+                               const text_map& parameters, const http::body_source& body) {
+  if (!store_dir.empty())
+    return call(method, path, parameters);
+  auto request = request_to_hub();
+  if (!request)
+    return pass(request);
+  request->method = method;
+  request->url += std::string{path} + query_of(parameters);
+  request->timeout = longest_change;
+  request->headers.emplace_back("Content-Type: application/octet-stream");
+  const auto reply = body_of(http::upload(*request, body));
   return reply ? parse_json(*reply) : pass(reply);
 }
 

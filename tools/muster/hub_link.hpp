@@ -6,6 +6,10 @@
 
 #include "messages/api.hpp"
 
+namespace muster::http {
+struct body_source;
+}
+
 namespace muster::cli {
 
 class hub_link {
@@ -17,6 +21,9 @@ class hub_link {
   /// With an upload, the parameters go into the query.
   result<value> call(std::string_view method, std::string_view path, const text_map& parameters,
                      const std::string* upload = nullptr);
+  /// For a body that need not fit into memory.
+  result<value> stream(std::string_view method, std::string_view path, const text_map& parameters,
+                       const http::body_source& body);
   /// The last event at the moment `at`, which pins a query of several calls to one snapshot.
   result<std::uint64_t> sequence_at(const std::string& at);
 
