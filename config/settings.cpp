@@ -7,6 +7,7 @@
 
 #include <toml++/toml.h>
 
+#include "messages/ipv4.hpp"
 #include "messages/text.hpp"
 #include "messages/time.hpp"
 
@@ -81,6 +82,39 @@ result<> ip_address(const std::string& text) {
   return {};
 }
 
+result<> network_or_range(const std::string& text) {
+  if (!text.contains('/'))
+    return text.empty() ? fail("a network's name cannot be empty") : result<>{};
+  const auto range = ip_range::parse(text);
+  return range ? result<>{} : pass(range);
+}
+
+result<> interface_name(const std::string& text) {
+  constexpr std::size_t longest = 15;
+  if (!is_host_name(text) || text.size() > longest)
+    return fail("'{}' is not the name of an interface", printable(text));
+  return {};
+}
+
+result<std::string> plain_name(const std::string& text) {
+  if (!is_host_name(text))
+    return fail("'{}' must be made of letters, digits, '-', '_' and '.'", printable(text));
+  return text;
+}
+
+result<dhcp_mode> mode_of_dhcp(const std::string& text) {
+  if (const auto mode = parse_enum<dhcp_mode>(text))
+    return *mode;
+  return fail("must be off, managed or external");
+}
+
+result<settings::duration> lease_time(const std::string& text) {
+  const auto length = parse_duration(text);
+  if (length && (*length < std::chrono::minutes{2} || *length > std::chrono::days{365}))
+    return fail("must be from 2 minutes to 365 days");
+  return length;
+}
+
 std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
   const auto path = [folder](const std::string& text) {
     return result<std::string>{text.empty() ? "" : (folder / text).string()};
@@ -110,8 +144,22 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"discovery.removal_after", from_text(into.removal_after, interval)},
       {"discovery.report_listen", from_text(into.report_listen, parse_endpoint)},
       {"boot.listen", from_text(into.boot_listen, parse_endpoint)},
-      {"boot.discovery_networks", list(into.discovery_networks, any)},
+      {"boot.discovery_networks", list(into.discovery_networks, network_or_range)},
+      {"dhcp.mode", from_text(into.dhcp.mode, mode_of_dhcp)},
+      {"dhcp.interfaces", list(into.dhcp.interfaces, interface_name)},
+      {"dhcp.pools", list(into.dhcp.pools, parse_pool)},
       {"dhcp.gateways", list(into.gateways, ip_address)},
+      {"dhcp.lease_time", from_text(into.dhcp.lease_time, lease_time)},
+      {"dhcp.dns", boolean(into.dhcp.dns)},
+      {"dhcp.domain", from_text(into.dhcp.domain, plain_name)},
+      {"dhcp.forwarders", list(into.dhcp.forwarders, ip_address)},
+      {"dhcp.directory", from_text(into.dhcp.directory, path)},
+      {"dhcp.lease_file", from_text(into.dhcp.lease_file, path)},
+      {"dhcp.tftp_root", from_text(into.dhcp.tftp_root, path)},
+      {"dhcp.include", from_text(into.dhcp.include, path)},
+      {"dhcp.program", from_text(into.dhcp.program, path)},
+      {"dhcp.user", from_text(into.dhcp.user, plain_name)},
+      {"dhcp.pid_file", from_text(into.dhcp.pid_file, path)},
       {"power.chunk", number(into.power_chunk, 1'000'000)},
       {"power.stagger", from_text(into.power_stagger, parse_duration)},
       {"power.grace", from_text(into.power_grace, parse_duration)},

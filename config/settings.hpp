@@ -7,8 +7,43 @@
 #include <vector>
 
 #include "messages/address.hpp"
+#include "messages/names_of.hpp"
 
 namespace muster {
+
+/// Who runs dnsmasq: nobody, the hub, or the site.
+enum class dhcp_mode { off, managed, external };
+constexpr auto names_of(dhcp_mode /*tag*/) {
+  return name_list("off", "managed", "external");
+}
+
+struct dhcp_settings {
+  dhcp_mode mode = dhcp_mode::off;
+  std::vector<std::string> interfaces;
+  /// FIRST-LAST, for machines that have no planned address.
+  std::vector<std::string> pools;
+  std::chrono::microseconds lease_time = std::chrono::hours{1};
+
+  bool dns = true;
+  std::string domain;
+  /// The name servers that are asked for all other names.
+  std::vector<std::string> forwarders;
+
+  /// Empty for dhcp in the data directory.
+  std::string directory;
+  /// Empty for the usual one of the mode. If it is set, it is watched in every mode.
+  std::string lease_file;
+  /// Empty for the folder of the system's iPXE.
+  std::string tftp_root;
+  /// Further options of the site, in dnsmasq's own form.
+  std::string include;
+
+  /// For `managed`. Empty for the system's dnsmasq, and for the hub's own user.
+  std::string program;
+  std::string user;
+  /// Required for `external`.
+  std::string pid_file;
+};
 
 /// A listener that is not set takes its usual port on loopback, or a free one if that is in use.
 struct settings {
@@ -54,6 +89,7 @@ struct settings {
 
   /// Each is the router of the network that it lies in.
   std::vector<std::string> gateways;
+  dhcp_settings dhcp;
 
   std::size_t power_chunk = 50;
   duration power_stagger = std::chrono::seconds{1};

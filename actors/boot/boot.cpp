@@ -1,17 +1,58 @@
 #include "actors/boot/boot.hpp"
 
+#include "actors/boot/boot_service.hpp"
+#include "actors/boot/dhcp_service.hpp"
+#include "actors/boot/rules/entry_changes.hpp"
+
 namespace muster::boot {
 namespace {
 
-struct boot_subsystem final : subsystem {
-  result<> start() override { return {}; }
-  void stop() override {}
+/// All its work is on files, sockets and processes, so its parts have threads and no actors.
+class boot_subsystem final : public subsystem {
+ public:
+  explicit boot_subsystem(hub_context& hub) : hub_{hub} {}
+
+  result<> start() override {
+    add_routes();
+    auto started = known_.start();
+    if (started)
+      started = images_.start();
+    if (started)
+      started = service_.start();
+    return started ? dhcp_.start(service_.address()) : started;
+  }
+
+  void stop() override {
+    service_.stop();
+    dhcp_.stop();
+    leases_.stop();
+    images_.stop();
+    known_.stop();
+  }
+
+ private:
+  void add_routes() {
+    std::vector<std::string_view> parameters{"set",      "group",      "role",
+                                             "default?", "discovery?", "dry_run?"};
+    hub_.routes.push_back(
+        {"DELETE", "/boot", role::admin, parameters, committing(hub_.journal, unset_entries)});
+    parameters.insert(parameters.end(), {"kernel", "initrd", "params"});
+    hub_.routes.push_back(
+        {"PUT", "/boot", role::admin, parameters, committing(hub_.journal, set_entries)});
+  }
+
+  hub_context& hub_;
+  catalog known_{hub_};
+  image_store images_{hub_};
+  lease_watch leases_;
+  boot_service service_{hub_, known_, images_, leases_};
+  dhcp_service dhcp_{hub_, known_, leases_};
 };
 
 }  // namespace
 
-std::unique_ptr<subsystem> make(hub_context& /*hub*/) {
-  return std::make_unique<boot_subsystem>();
+std::unique_ptr<subsystem> make(hub_context& hub) {
+  return std::make_unique<boot_subsystem>(hub);
 }
 
 }  // namespace muster::boot

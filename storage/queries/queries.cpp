@@ -1,5 +1,6 @@
 #include "storage/queries/queries.hpp"
 
+#include "storage/queries/boot_views.hpp"
 #include "storage/queries/views.hpp"
 
 namespace muster::storage {
@@ -58,6 +59,9 @@ std::vector<route> query_routes(const store& source) {
   add("/plan", {}, show_plan);
   add("/history", {"name!"}, show_history);
   add("/events", {"since", "limit"}, list_events);
+  add("/boot", {"set"}, list_boot_choices);
+  add("/boot/entries", {}, list_boot_entries);
+  add("/images", {}, list_images);
   add("/tokens", {}, list_tokens, role::admin);
   add("/credentials", {}, list_credentials, role::operator_);
   add("/diff", {"from!", "set"}, [&source](const snapshot& after, const api_call& call) -> reply {

@@ -1,0 +1,1 @@
+muster_library(boot_rules config queries)

@@ -1,0 +1,17 @@
+// The changes to boot entries. Invariant: every image that an entry names is in the store.
+#pragma once
+
+#include "messages/api.hpp"
+#include "storage/transaction.hpp"
+
+namespace muster::boot {
+
+/// Fields that the call leaves out stay as they are. Both answer with the entries that change.
+result<value> set_entries(storage::transaction& change, const api_call& call);
+result<value> unset_entries(storage::transaction& change, const api_call& call);
+
+/// For nodes that have left the plan. An entry goes along with a node that has moved, which is
+/// known by its name or nid, and is dropped otherwise.
+void follow_plan(storage::transaction& change);
+
+}  // namespace muster::boot

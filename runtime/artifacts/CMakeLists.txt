@@ -1,0 +1,1 @@
+muster_library(runtime_artifacts messages OpenSSL::Crypto)
