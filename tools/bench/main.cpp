@@ -17,8 +17,12 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr std::array<benchmark, 5> benchmarks{
-    {{"discover", discover}, {"rewalk", rewalk}, {"scale", scale}, {"past", past}, {"fold", fold}}};
+constexpr std::array<benchmark, 6> benchmarks{{{"discover", discover},
+                                               {"rewalk", rewalk},
+                                               {"scale", scale},
+                                               {"past", past},
+                                               {"fold", fold},
+                                               {"boot", boot}}};
 
 struct report {
   bool json = false;
