@@ -11,8 +11,8 @@ std::unexpected<failure> cannot(std::string reason) {
   return std::unexpected{failure{failure_kind::bad_reply, std::move(reason)}};
 }
 
-redfish::target redfish_target(const controller_access& access) {
-  return {access.origin, access.pin, access.logins, true};
+redfish::target redfish_target(const controller_access& access, bool urgent = true) {
+  return {access.origin, access.pin, access.logins, urgent};
 }
 
 /// The id by which the last walk knew the node comes before one that a reading gave.
@@ -82,19 +82,19 @@ void controllers::finish(const std::string& controller) {
   queue->second.pop_front();
 }
 
-ipmi::target controllers::ipmi_target(const controller_access& access) const {
+ipmi::target controllers::ipmi_target(const controller_access& access, bool urgent) const {
   auto address = endpoint_of(access.origin).value_or(endpoint{});
   if (!is_ipmi(access.origin))
     address.port = hub_.config.ipmi_port;
-  return {std::move(address), access.logins, true};
+  return {std::move(address), access.logins, urgent};
 }
 
-void controllers::read(const read_power& asked, ipmi::callback<power_reading> done) {
+void controllers::read(const read_power& asked, bool urgent, ipmi::callback<power_reading> done) {
   enqueue<power_reading>(
-      asked.node, std::move(done), [this, asked](const auto& access, auto answer) {
+      asked.node, std::move(done), [this, asked, urgent](const auto& access, auto answer) {
         if (is_ipmi(access.origin))
-          return ipmi_.read_power(ipmi_target(access), std::move(answer));
-        redfish_.read_power(redfish_target(access), id_of(access, asked.node, asked.id),
+          return ipmi_.read_power(ipmi_target(access, urgent), std::move(answer));
+        redfish_.read_power(redfish_target(access, urgent), id_of(access, asked.node, asked.id),
                             std::move(answer));
       });
 }

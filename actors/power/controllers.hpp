@@ -22,7 +22,8 @@ class controllers {
 
   explicit controllers(hub_context& hub);
 
-  void read(const read_power& asked, ipmi::callback<power_reading> done);
+  /// A read that is not `urgent` gives way to the calls of operations.
+  void read(const read_power& asked, bool urgent, ipmi::callback<power_reading> done);
   void act(const carry_out& asked, ipmi::callback<receipt> done);
   void open_console(const std::string& node,
                     ipmi::callback<std::shared_ptr<ipmi::serial_line>> done);
@@ -40,7 +41,7 @@ class controllers {
                std::function<void(const controller_access&, ipmi::callback<T>)> begin);
   void start(const std::string& controller, call next);
   void finish(const std::string& controller);
-  ipmi::target ipmi_target(const controller_access& access) const;
+  ipmi::target ipmi_target(const controller_access& access, bool urgent = true) const;
 
   hub_context& hub_;
   std::mutex mutex_;

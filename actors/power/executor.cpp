@@ -132,9 +132,10 @@ struct executor::implementation {
   }
 
   void perform(const asker& from, const read_power& asked) {
-    hardware.read(asked, [to = actor, number = from.number, node = asked.node](reading_result got) {
-      tell(to, answer{number, power_read{node, std::move(got)}});
-    });
+    hardware.read(asked, true,
+                  [to = actor, number = from.number, node = asked.node](reading_result got) {
+                    tell(to, answer{number, power_read{node, std::move(got)}});
+                  });
   }
 
   void perform(const asker& from, const carry_out& asked) {

@@ -49,12 +49,11 @@ own_host read_own_host() {
   return host;
 }
 
-result<> lock_keeper::start() {
+void lock_keeper::start() {
   journal_.listen([this](const auto& changes) { hear(changes); });
-  return journal_.update_and_wait<void>(std::string{by_the_hub}, [](storage::transaction& change) {
-    settle_locks(change, read_own_host(), storage::wall_clock());
-    return result<>{};
-  });
+  const std::scoped_lock guard{mutex_};
+  plan_changed_ = true;
+  settle();
 }
 
 void lock_keeper::hear(const std::vector<storage::record_change>& changes) {

@@ -16,8 +16,8 @@ class lock_keeper {
  public:
   explicit lock_keeper(storage::journal& journal) : journal_{journal} {}
 
-  /// Returns once the locks that are due now are durable.
-  result<> start();
+  /// Nothing waits for its first update: a lock that is due holds before it is stored.
+  void start();
 
  private:
   void hear(const std::vector<storage::record_change>& changes);

@@ -14,8 +14,7 @@ class power_subsystem final : public subsystem {
   explicit power_subsystem(hub_context& hub) : hub_{hub} {}
 
   result<> start() override {
-    if (auto locked = locks_.start(); !locked)
-      return locked;
+    locks_.start();
     auto reviewed = hub_.journal.update_and_wait<void>(std::string{by_the_hub}, [](auto& change) {
       cancel_stale_operations(change, storage::wall_clock());
       return result<>{};

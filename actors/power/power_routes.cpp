@@ -117,7 +117,7 @@ void read_status(const storage::store& store, controllers& hardware, const api_c
     if (!row["state"].is_null())
       continue;
     ++reply->missing;
-    hardware.read({row["xname"].text()}, [reply, &row](const reading_result& read) {
+    hardware.read({row["xname"].text()}, false, [reply, &row](const reading_result& read) {
       if (read)
         row.set("state", name_of(read->power)).set("changing", read->changing);
       else

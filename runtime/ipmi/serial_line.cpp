@@ -7,6 +7,8 @@ namespace muster::ipmi {
 namespace {
 
 constexpr int library_default = -1;
+/// The library keeps the port in a signed number of 16 bits.
+constexpr std::uint16_t highest_port = 32767;
 
 /// The engine is one for the process, and starts with the first console.
 bool start_engine() {
@@ -28,6 +30,8 @@ std::unexpected<failure> no_console(std::string_view cause) {
 }  // namespace
 
 outcome<std::shared_ptr<serial_line>> serial_line::open(const peer& with) {
+  if (parse_endpoint(with.address.text()).value_or(endpoint{}).port > highest_port)
+    return no_console(fmt::format("libipmiconsole takes no port above {}", highest_port));
   login who;
   int cipher_suite = 0;
   // libipmiconsole takes one login and one cipher suite, so a plain session finds them first.

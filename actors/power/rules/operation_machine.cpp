@@ -39,7 +39,8 @@ std::vector<operation_effect> operation_machine::take(const operation_input& inp
 }
 
 void operation_machine::on(const power_read& told, instant now) {
-  gathering_.erase(told.node);
+  if (gathering_.erase(told.node) > 0)
+    gather_until_ = std::min(gather_limit_, now + straggler_time);
   follow(told.node, tasks_.at(told.node).on_reading(told.reading, now), now);
 }
 
@@ -116,7 +117,7 @@ void operation_machine::advance(instant now) {
 
 void operation_machine::start_chunk(instant now) {
   phase_ = chunk_phase::gathering;
-  gather_until_ = now + gather_time;
+  gather_until_ = gather_limit_ = now + gather_time;
   gathering_ = {chunks_.front().begin(), chunks_.front().end()};
   for (const auto& node : chunks_.front())
     effects_.emplace_back(read_power{node});

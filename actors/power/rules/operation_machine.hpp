@@ -85,8 +85,9 @@ using operation_input = std::variant<power_read, intents_stored, carried_out, ou
 
 class operation_machine {
  public:
-  /// How long a chunk's commit waits for a controller that is slow to tell the power.
-  static constexpr std::chrono::seconds gather_time{1};
+  /// How long a chunk's commit waits for slow controllers: in all, and after the latest answer.
+  static constexpr std::chrono::seconds gather_time{5};
+  static constexpr std::chrono::seconds straggler_time{1};
   /// How long later intents, and outcomes, wait for others to share their commit.
   static constexpr std::chrono::milliseconds share_time{50};
 
@@ -120,6 +121,7 @@ class operation_machine {
   /// them.
   std::set<std::string> gathering_;
   instant gather_until_;
+  instant gather_limit_;
   /// From a chunk's start until its intents are durable.
   enum class chunk_phase { between, gathering, storing } phase_ = chunk_phase::between;
 

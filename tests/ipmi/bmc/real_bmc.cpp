@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <numeric>
+#include <random>
 
 #include <boost/test/unit_test.hpp>
 
@@ -31,14 +32,20 @@ if [ "$verb" = get ]; then for name; do echo "$name:$(cat "lan.$name")"; done; f
 while [ "$verb" = set ] && [ $# -ge 2 ]; do echo "$2" > "lan.$1"; shift 2; done
 )sh";
 
+/// Not one that the kernel picks, since libipmiconsole takes none above 32767.
 std::uint16_t free_port() {
-  const int probe = ::socket(AF_INET, SOCK_DGRAM, 0);
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  BOOST_REQUIRE(::bind(probe, reinterpret_cast<sockaddr*>(&address), size) == 0);
-  ::getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size);
-  ::close(probe);
-  return ntohs(address.sin_port);
+  std::random_device random;
+  for (int tries = 0; tries < 1000; ++tries) {
+    const auto port = static_cast<std::uint16_t>(20'000 + random() % 12'000);
+    const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    const int probe = ::socket(AF_INET, SOCK_DGRAM, 0);
+    const int bound = ::bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+    ::close(probe);
+    if (bound == 0)
+      return port;
+  }
+  BOOST_FAIL("there is no free port");
+  return 0;
 }
 
 std::vector<std::string> lines_in(const std::string& path) {
