@@ -110,6 +110,18 @@ BOOST_AUTO_TEST_CASE(replacement_hardware_boots_what_its_location_booted) {
   BOOST_TEST(kernel_of("mac=02:00:00:00:04:01") == "nothing");
 }
 
+BOOST_AUTO_TEST_CASE(a_running_hub_follows_a_swap_of_blades) {
+  discover();
+  boots("cn1", "own");
+  const auto mac = [&] { return json("show cn1")["interfaces"].items().at(0)["mac"].text(); };
+  const auto old_mac = mac();
+  BOOST_TEST(kernel_of("mac=" + old_mac) == "own");
+  sim("swap x1000c0s0");
+  wait_until("the old MAC is forgotten", [&] { return kernel_of("mac=" + old_mac) == "nothing"; });
+  muster("rescan cn1");
+  BOOST_TEST(kernel_of("mac=" + mac()) == "own");
+}
+
 BOOST_AUTO_TEST_CASE(an_entry_moves_with_its_node_and_leaves_with_it) {
   start_with_plan();
   boots("cn[1-2]", "own");

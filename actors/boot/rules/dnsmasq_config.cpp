@@ -94,7 +94,7 @@ void add_boot(lines& out, const dnsmasq_setup& setup) {
   if (setup.dhcp.tftp_root.empty())
     return;
   out.add("enable-tftp\ntftp-root={}", setup.dhcp.tftp_root);
-  // The architectures are those of RFC 4578.
+  // Firmware for x86-64 calls itself either 7 or 9.
   for (const auto& [kind, architecture] : {std::pair{"bios", 0}, {"uefi", 7}, {"uefi", 9}})
     out.add("dhcp-match=set:muster-{},option:client-arch,{}", kind, architecture);
   out.add("dhcp-boot=tag:!muster-ipxe,tag:muster-bios,{}", bios_loader);
