@@ -18,28 +18,28 @@ struct lease {
 };
 
 /// The controller that a switch port has shown to be at a location, under that location's xname.
-/// It goes when the hardware does.
+/// It stays while the hardware is absent, in case that comes back.
 struct placement_record {
   static constexpr std::string_view table = "placement";
 
   /// The controller's.
   std::string mac;
-  /// It has no Redfish, so a planned address is reached over IPMI too.
-  bool ipmi = false;
-  /// Where it answers until it has taken its planned address.
-  std::string interim_origin;
+  /// Where it answers, unless that is where the plan says: at a leased address, or over IPMI.
+  std::string origin;
   /// The password that was handed to the discovery image, until the hub has logged in with it.
   std::optional<credential_record> first_login;
   /// What the discovery image found in the node, for whatever the controller does not list.
   inventory in_band;
+  /// Of that node, as the controller tells it.
+  std::string serial;
 
   bool operator==(const placement_record&) const = default;
   static void fields(auto& self, auto&& field) {
     field("mac", self.mac);
-    field("ipmi", self.ipmi);
-    field("interim_origin", self.interim_origin);
+    field("origin", self.origin);
     field("first_login", self.first_login);
     field("in_band", self.in_band);
+    field("serial", self.serial);
   }
 };
 

@@ -1,2 +1,2 @@
-muster_library(cabling actors_support)
+muster_library(cabling cabling_rules actors_support queries runtime_http runtime_snmp)
 muster_add_folders()

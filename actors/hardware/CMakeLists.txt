@@ -1,2 +1,2 @@
-muster_library(hardware hardware_rules actors_support config queries runtime_redfish runtime_http)
+muster_library(hardware hardware_rules actors_support config queries runtime_redfish runtime_ipmi runtime_http)
 muster_add_folders()

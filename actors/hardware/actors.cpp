@@ -132,8 +132,7 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
 
   void start_controller(saved_controller saved) override {
     const auto machine = std::make_shared<controller_machine>(
-        saved.xname, std::move(saved.planned), saved.record, services_->intervals,
-        std::hash<std::string>{}(saved.xname));
+        saved, services_->intervals, std::hash<std::string>{}(saved.xname));
     adopt(controllers_, saved.xname, spawn(run_controller, link_to(saved.xname), machine));
   }
 

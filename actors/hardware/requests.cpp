@@ -14,10 +14,16 @@ using storage::transaction;
 
 constexpr std::uint16_t usual_event_port = 7473;
 
+ipmi::target over_ipmi(const redfish::target& to) {
+  return {endpoint_of(to.origin).value_or(endpoint{}), to.logins, to.urgent};
+}
+
 }  // namespace
 
 request_performer::request_performer(hub_context& hub)
-    : hub_{hub}, policy_{hub.keys.secrets(), !hub.config.ca_file.empty()} {
+    : hub_{hub},
+      policy_{hub.keys.secrets(), !hub.config.ca_file.empty()},
+      ipmi_{{duration_cast<milliseconds>(hub.config.connect_timeout)}} {
   const auto threads = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U);
   redfish::options shared{
       .ca_file = hub.config.ca_file,
@@ -95,6 +101,8 @@ void request_performer::start(const std::string& controller, ask_access asked,
 
 void request_performer::start(const std::string& controller, ask_contact asked,
                               controller_reply reply) {
+  if (is_ipmi(asked.to.origin))
+    return reply(contacted{redfish::certificate{}});
   client_of(controller).contact(std::move(asked.to), [reply = std::move(reply)](auto shown) {
     reply(contacted{std::move(shown)});
   });
@@ -103,7 +111,10 @@ void request_performer::start(const std::string& controller, ask_contact asked,
 void request_performer::start(const std::string& controller, ask_observation asked,
                               controller_reply reply) {
   auto done = [reply = std::move(reply)](auto seen) { reply(observed{std::move(seen)}); };
-  if (asked.poll.empty())
+  if (is_ipmi(asked.to.origin))
+    (ipmi_.*(asked.poll.empty() ? &ipmi::client::walk : &ipmi::client::poll))(over_ipmi(asked.to),
+                                                                              std::move(done));
+  else if (asked.poll.empty())
     client_of(controller).walk(std::move(asked.to), std::move(done));
   else
     client_of(controller).poll(std::move(asked.to), std::move(asked.poll), std::move(done));
@@ -126,12 +137,16 @@ void request_performer::start(const std::string& controller, const ask_rotation&
   const auto send = [=, this](result<login> wanted, sequence) {
     if (!wanted)
       return reply(rotation_ended{pass(wanted)});
-    client_of(controller).set_password(asked.to, std::move(*wanted), [=, this](auto outcome) {
+    const auto sent = [=, this](const std::expected<void, failure>& outcome) {
       if (outcome)
         store_rotation(controller, asked.by, reply);
       else
         reply(rotation_ended{fail(error_kind::unavailable, "{}", outcome.error().reason)});
-    });
+    };
+    if (is_ipmi(asked.to.origin))
+      ipmi_.set_password(over_ipmi(asked.to), std::move(*wanted), sent);
+    else
+      client_of(controller).set_password(asked.to, std::move(*wanted), sent);
   };
   hub_.journal.update<login>(
       asked.by,

@@ -7,6 +7,7 @@
 #include "actors/hardware/actors.hpp"
 #include "actors/support/subsystem.hpp"
 #include "runtime/http/server.hpp"
+#include "runtime/ipmi/client.hpp"
 
 namespace muster::hardware {
 
@@ -41,6 +42,7 @@ class request_performer {
   std::unique_ptr<http::server> listener_;
   /// Each has a thread, which TLS keeps busy. A controller stays with one, for its connection.
   std::list<redfish::client> clients_;
+  ipmi::client ipmi_;
 };
 
 }  // namespace muster::hardware

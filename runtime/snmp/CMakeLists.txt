@@ -1,1 +1,1 @@
-muster_library(runtime_snmp messages ${netsnmp} Threads::Threads)
+muster_library(runtime_snmp runtime_udp ${netsnmp} Threads::Threads)

@@ -41,6 +41,13 @@ struct target {
   std::optional<user> v3;
 };
 
+/// These take any case, and SHA256 for SHA-256.
+result<auth_protocol> auth_named(std::string_view name);
+result<privacy_protocol> privacy_named(std::string_view name);
+
+/// The IP address of a host name. It blocks.
+result<std::string> look_up(const std::string& host);
+
 /// Refuses what no switch could take. The error quotes no secret.
 result<> check(const target& to);
 

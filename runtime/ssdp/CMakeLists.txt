@@ -1,1 +1,1 @@
-muster_library(runtime_ssdp messages)
+muster_library(runtime_ssdp runtime_udp)

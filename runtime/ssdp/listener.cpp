@@ -15,7 +15,7 @@
 
 #include "messages/address.hpp"
 #include "runtime/ssdp/message.hpp"
-#include "runtime/ssdp/udp.hpp"
+#include "runtime/udp/udp.hpp"
 
 namespace muster::ssdp {
 namespace {

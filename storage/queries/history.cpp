@@ -25,8 +25,10 @@ void add_location(events& found, const snapshot& view, const std::string& xname)
     for (const auto seq : view.events_under(xname + letter))
       found.emplace(seq, view.event(seq));
   if (type_of(xname) == xname_type::node) {
-    add_about(found, view, parent_of(xname),
-              [](const value& event) { return event["type"].text().starts_with("controller."); });
+    add_about(found, view, parent_of(xname), [](const value& event) {
+      const auto kind = split(event["type"].text(), '.')[0];
+      return kind == "controller" || kind == "arrival" || kind == "placement" || kind == "port";
+    });
   } else if (const auto holder = holder_of(xname); holder != xname) {
     add_about(found, view, holder, [&](const value& event) {
       return event["type"].text().starts_with("part.") &&

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "messages/xname.hpp"
-#include "storage/queries/views.hpp"
+#include "storage/queries/cabling_views.hpp"
 
 namespace muster::storage {
 namespace {
@@ -196,7 +196,8 @@ reply show_discovery(const snapshot& view, const api_call& /*call*/) {
   return to_json(value::object{{"nodes", to_value(nodes)},
                                {"controllers", to_value(controllers)},
                                {"unexpected", std::move(unexpected)},
-                               {"pending", std::move(pending)}});
+                               {"pending", std::move(pending)},
+                               {"arrivals", list_arrivals(view, *plan)}});
 }
 
 reply list_groups(const snapshot& view, const api_call& /*call*/) {

@@ -148,10 +148,8 @@ void virtual_room::start_node(saved_node saved, sequence as_of) {
 }
 
 void virtual_room::start_controller(saved_controller saved) {
-  auto& machine = controllers_
-                      .try_emplace(saved.xname, saved.xname, saved.planned, saved.record, timing{},
-                                   controllers_.size())
-                      .first->second;
+  auto& machine =
+      controllers_.try_emplace(saved.xname, saved, timing{}, controllers_.size()).first->second;
   carry_out(saved.xname, machine.start(now));
 }
 

@@ -45,10 +45,8 @@ class virtual_room : private hardware::supervisor_effects {
   void set_credentials(const std::string& kind, const std::string& password);
   /// Commits an operator's decision, and lets the actors react.
   result<value> decide(const decision& what, const text_map& parameters);
-  hardware::visit_results send(hardware::errand::kind what, const std::string& set);
-  hardware::visit_results rescan(const std::string& set) {
-    return send(hardware::errand::kind::rescan, set);
-  }
+  visit_results send(hardware::errand::kind what, const std::string& set);
+  visit_results rescan(const std::string& set) { return send(hardware::errand::kind::rescan, set); }
   void tell(hardware::supervisor_input message);
   void pass(std::chrono::seconds time);
   /// As after kill -9.

@@ -14,7 +14,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "runtime/ssdp/message.hpp"
-#include "runtime/ssdp/udp.hpp"
+#include "runtime/udp/udp.hpp"
 
 using namespace muster;
 using namespace muster::ssdp;

@@ -159,6 +159,11 @@ void print_discovery(const value& progress) {
         counts.push_back(cell(count) + " " + name);
     print_line(fmt::format("{:<13}{}", what, counts.empty() ? "none" : join(counts, ", ")));
   }
+  if (!progress["arrivals"].items().empty()) {
+    print_line("");
+    print_table({"ARRIVING", "SERIAL", "LOCATION", "STEP", "WHY"},
+                rows_of(progress["arrivals"], {"mac", "serial", "location", "step", "reason"}));
+  }
   if (!progress["pending"].items().empty()) {
     print_line("");
     print_folded({"WAITS FOR APPROVAL", "CHANGE", "WHAT"},

@@ -1,40 +1,15 @@
 // muster probe switch: from its options to a target, and from the reading to JSON or tables.
 #include "tools/muster/probe_switch.hpp"
 
-#include <netdb.h>
-
-#include <cstdlib>
 #include <future>
 
 #include "messages/time.hpp"
 #include "runtime/snmp/client.hpp"
 #include "tools/muster/output.hpp"
-#include "tools/muster/terminal.hpp"
+#include "tools/muster/snmp_options.hpp"
 
 namespace muster::cli {
 namespace {
-
-std::string from_environment(const char* variable, const std::string& otherwise) {
-  const char* text = std::getenv(variable);
-  return text != nullptr && *text != '\0' ? text : otherwise;
-}
-
-/// IPv4 goes first, since few switches answer SNMP over IPv6.
-result<std::string> look_up(const std::string& host) {
-  const addrinfo wanted{.ai_socktype = SOCK_DGRAM};
-  addrinfo* all = nullptr;
-  if (const int fault = ::getaddrinfo(host.c_str(), nullptr, &wanted, &all); fault != 0)
-    return fail(error_kind::unavailable, "cannot look up {}: {}", host, ::gai_strerror(fault));
-  const auto* chosen = all;
-  for (const auto* one = all; one != nullptr && chosen->ai_family != AF_INET; one = one->ai_next)
-    if (one->ai_family == AF_INET)
-      chosen = one;
-  char address[NI_MAXHOST] = "";
-  ::getnameinfo(chosen->ai_addr, chosen->ai_addrlen, address, sizeof address, nullptr, 0,
-                NI_NUMERICHOST);
-  ::freeaddrinfo(all);
-  return address;
-}
 
 result<endpoint> address_of(const std::string& text) {
   const bool is_bare_v6 = !text.starts_with('[') && text.find(':') != text.rfind(':');
@@ -44,49 +19,10 @@ result<endpoint> address_of(const std::string& text) {
                : fmt::format("{}:{}", is_bare_v6 ? "[" + text + "]" : text, snmp::usual_port));
   if (!where)
     return where;
-  const auto address = look_up(where->host);
+  const auto address = snmp::look_up(where->host);
   if (!address)
     return pass(address);
   return endpoint{*address, where->port};
-}
-
-/// Takes any case, and SHA256 for SHA-256.
-template <named_enum E>
-result<E> protocol_of(const invocation& call, std::string_view option, E usual) {
-  if (!call.has(option))
-    return usual;
-  const auto plain = [](std::string_view name) {
-    auto text = to_lower(name);
-    std::erase(text, '-');
-    return text == "sha1" ? "sha" : text == "aes128" ? "aes" : text;
-  };
-  std::vector<std::string> known;
-  for (const auto name : names_of(usual)) {
-    if (plain(name) == plain(call[option]))
-      return *parse_enum<E>(name);
-    known.emplace_back(name);
-  }
-  return fail("--{} is one of {}", option, join(known, ", "));
-}
-
-result<snmp::user> user_of(const invocation& call) {
-  if (call.has("community"))
-    return fail("give --community for SNMPv2c or --user for SNMPv3, not both");
-  const auto auth = protocol_of(call, "auth", snmp::auth_protocol::sha);
-  if (!auth)
-    return pass(auth);
-  const auto privacy = protocol_of(call, "priv", snmp::privacy_protocol::aes);
-  if (!privacy)
-    return pass(privacy);
-  const auto password = read_password(call["user"]);
-  if (!password)
-    return pass(password);
-  return snmp::user{.name = call["user"],
-                    .auth = *auth,
-                    .auth_password = *password,
-                    .privacy = *privacy,
-                    .privacy_password = from_environment("MUSTER_PRIV_PASSWORD", *password),
-                    .context = call["context"]};
 }
 
 result<snmp::target> target_of(const invocation& call) {
@@ -94,17 +30,13 @@ result<snmp::target> target_of(const invocation& call) {
   if (!address)
     return pass(address);
   snmp::target to{.address = *address};
-  if (call.has("user")) {
-    const auto who = user_of(call);
-    if (!who)
-      return pass(who);
-    to.v3 = *who;
-  } else if (!call.pick({"auth", "priv", "context"}).empty()) {
-    return fail("--auth, --priv and --context are for SNMPv3, and need --user");
-  } else {
+  const auto who = snmp_user_of(call);
+  if (!who)
+    return pass(who);
+  to.v3 = *who;
+  if (!to.v3)
     to.community =
         call.has("community") ? call["community"] : from_environment("MUSTER_COMMUNITY", "public");
-  }
   if (const auto sound = snmp::check(to); !sound)
     return pass(sound);
   return to;
@@ -184,17 +116,11 @@ outcome probe_switch(invocation& call) {
 }  // namespace
 
 command probe_switch_command() {
-  return {"probe switch",
-          "Read a switch over SNMP, and print its ports, MACs and neighbours",
-          {{"HOST", "HOST[:PORT]; the port defaults to 161"},
-           {"--community C", "For SNMPv2c; the default is MUSTER_COMMUNITY, or else public"},
-           {"--user USER",
-            "Speak SNMPv3. The password comes from MUSTER_PASSWORD or a prompt, and a different "
-            "one for privacy from MUSTER_PRIV_PASSWORD"},
-           {"--auth PROTOCOL", "SHA (the default), SHA-224, SHA-256, SHA-384, SHA-512 or MD5"},
-           {"--priv PROTOCOL", "AES (the default), AES-192, AES-256, AES-192-C, AES-256-C or DES"},
-           {"--context NAME", "Read only this SNMPv3 context"},
-           {"--timeout TIME", "How long to wait for each answer; the default is 6s"}},
+  return {"probe switch", "Read a switch over SNMP, and print its ports, MACs and neighbours",
+          with_snmp_user(
+              {{"HOST", "HOST[:PORT]; the port defaults to 161"},
+               {"--community C", "For SNMPv2c; the default is MUSTER_COMMUNITY, or else public"},
+               {"--timeout TIME", "How long to wait for each answer; the default is 6s"}}),
           probe_switch};
 }
 

@@ -23,7 +23,7 @@ constexpr std::ptrdiff_t max_searches = 8;
 
 result<announcer> announcer::open(const room& place, const std::string& listener,
                                   std::chrono::seconds max_age) {
-  auto socket = ssdp::udp_socket::open({ssdp::udp_address::resolve("127.0.0.1", 0).value()});
+  auto socket = udp_socket::open({udp_address::resolve("127.0.0.1", 0).value()});
   if (!socket)
     return pass(socket);
   announcer made{place, std::move(*socket), max_age};
@@ -34,8 +34,8 @@ result<announcer> announcer::open(const room& place, const std::string& listener
     return pass(where);
   if (!is_loopback(where->host) || where->host.contains(':'))
     return fail("cannot announce to {}: the simulator stays within 127.0.0.0/8", listener);
-  const auto address = ssdp::udp_address::resolve(
-      where->host == "localhost" ? "127.0.0.1" : where->host, where->port);
+  const auto address =
+      udp_address::resolve(where->host == "localhost" ? "127.0.0.1" : where->host, where->port);
   if (!address)
     return pass(address);
   made.listener_ = *address;
@@ -52,7 +52,8 @@ std::chrono::milliseconds announcer::step(std::uint16_t https_port) {
   for (std::size_t count = 0; count < burst && !rounds_.empty(); ++count) {
     auto current = std::move(rounds_.front());
     rounds_.pop_front();
-    if (const auto& speaker = *current.speakers[current.sent++]; speaker.is_up())
+    if (const auto& speaker = *current.speakers[current.sent++];
+        speaker.is_up() && !speaker.is_server)
       socket_.send(datagram(speaker, current.what, https_port), current.to, speaker.address);
     if (current.sent < current.speakers.size())
       rounds_.push_back(std::move(current));
@@ -62,7 +63,7 @@ std::chrono::milliseconds announcer::step(std::uint16_t https_port) {
 
 void announcer::take_searches() {
   std::array<char, ssdp::max_datagram_bytes> buffer;
-  ssdp::udp_address from;
+  udp_address from;
   for (std::size_t count = 0; count < burst; ++count) {
     const auto heard = socket_.receive(buffer, from);
     if (!heard)

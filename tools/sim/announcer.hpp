@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/ssdp/udp.hpp"
+#include "runtime/udp/udp.hpp"
 #include "tools/sim/room.hpp"
 
 namespace muster::sim {
@@ -31,19 +31,19 @@ class announcer {
   struct round {
     std::vector<const site*> speakers;
     word what = word::alive;
-    ssdp::udp_address to;
+    udp_address to;
     std::size_t sent = 0;
   };
 
-  announcer(const room& place, ssdp::udp_socket socket, std::chrono::seconds max_age)
+  announcer(const room& place, udp_socket socket, std::chrono::seconds max_age)
       : room_{&place}, socket_{std::move(socket)}, max_age_{max_age} {}
   void take_searches();
   std::string datagram(const site& speaker, word what, std::uint16_t https_port) const;
 
   const room* room_;
-  ssdp::udp_socket socket_;
+  udp_socket socket_;
   std::chrono::seconds max_age_;
-  std::optional<ssdp::udp_address> listener_;
+  std::optional<udp_address> listener_;
   std::deque<round> rounds_;
 };
 

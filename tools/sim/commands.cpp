@@ -164,7 +164,81 @@ result<news> lose_reply(room& place, const order& given) {
   return for_nodes(place, given, [](power_control& each) { each.loses_reply = true; });
 }
 
-constexpr std::array<command, 15> commands{{
+result<switch_socket*> port_of(room& place, const std::string& name) {
+  const auto xname = place.locate(name);
+  if (!xname)
+    return pass(xname);
+  const auto sites = place.sites_of(*xname);
+  for (auto& box : place.switches())
+    for (auto& port : box.ports)
+      if (sites.size() == 1 && port.device == sites[0] && !port.node)
+        return &port;
+  return fail(error_kind::not_found, "{} is not one controller on a simulated switch", *xname);
+}
+
+result<switch_box*> switch_named(room& place, std::string_view name) {
+  for (auto& box : place.switches())
+    if (box.xname == name || box.name == name)
+      return &box;
+  return fail(error_kind::not_found, "{} is not a simulated switch", printable(name));
+}
+
+result<news> unplug(room& place, const order& given) {
+  const auto port = port_of(place, given.arguments[0]);
+  if (!port)
+    return pass(port);
+  (*port)->plugged = (*port)->device->plugged = given.flag;
+  return news{};
+}
+
+result<news> cross(room& place, const order& given) {
+  const auto one = port_of(place, given.arguments[0]);
+  const auto other = port_of(place, given.arguments[1]);
+  if (!one || !other)
+    return pass(one ? other : one);
+  std::swap((*one)->device, (*other)->device);
+  std::swap((*one)->plugged, (*other)->plugged);
+  return news{};
+}
+
+result<news> switch_off(room& place, const order& given) {
+  const auto names = nodeset::parse(given.arguments[0]);
+  if (!names || names->size() > max_set_size)
+    return names ? fail("a set has at most {} names", max_set_size) : pass(names);
+  std::vector<result<switch_box*>> boxes;
+  names->for_each([&](std::string_view name) { boxes.push_back(switch_named(place, name)); });
+  if (const auto unknown = std::ranges::find(boxes, false, &result<switch_box*>::has_value);
+      unknown != boxes.end())
+    return pass(*unknown);
+  for (const auto& box : boxes)
+    (*box)->on = given.flag;
+  return news{};
+}
+
+result<news> set_mtu(room& place, const order& given) {
+  const auto box = switch_named(place, given.arguments[0]);
+  if (!box)
+    return pass(box);
+  const auto port = std::ranges::find((*box)->ports, given.arguments[1], &switch_socket::name);
+  const auto mtu = parse_unsigned(given.arguments[2]);
+  if (port == (*box)->ports.end() || !mtu || *mtu > 65535)
+    return fail("name a port of {} as the plan does, or uplink, and an MTU up to 65535",
+                (*box)->name);
+  port->mtu = static_cast<std::uint32_t>(*mtu);
+  return news{};
+}
+
+result<news> use_dhcp(room& place, const order& given) {
+  return for_controllers(place, given,
+                         [](site& each, news&) { each.held.uses_dhcp = each.held.id != 0; });
+}
+
+result<news> refuse_setup(room& place, const order& given) {
+  return for_controllers(place, given,
+                         [&](site& each, news&) { each.refuses_setup = !given.flag; });
+}
+
+constexpr std::array<command, 21> commands{{
     {"pull", "LOCATION", "", "Take out a blade, a controller, a node or a part", pull},
     {"insert", "LOCATION", "--new", "Put back what was pulled, or with --new put in new hardware",
      insert},
@@ -185,6 +259,13 @@ constexpr std::array<command, 15> commands{{
     {"announce", "SET", "--byebye",
      "Make controllers announce themselves, or with --byebye their leaving", announce},
     {"recertify", "SET", "", "Give controllers new keys and certificates", recertify},
+    {"unplug", "CONTROLLER", "--undo", "Pull a controller's cable out of its switch", unplug},
+    {"cross", "ONE OTHER", "", "Exchange the switch ports of two controllers", cross},
+    {"silence-switch", "SWITCHES", "--undo", "Make switches answer nothing", switch_off},
+    {"mtu", "SWITCH PORT MTU", "", "Set the MTU of a switch's port", set_mtu},
+    {"dhcp", "SET", "", "Have the controllers of servers take a lease", use_dhcp},
+    {"refuse-setup", "SET", "--undo", "Make the controllers of servers refuse their hosts' changes",
+     refuse_setup},
 }};
 
 }  // namespace

@@ -75,6 +75,12 @@ unsigned node_shape::first(bay_kind kind) const {
   return start;
 }
 
+std::string boot_mac_of(const node& machine, const node_shape& shape) {
+  const auto bay = shape.first(bay_kind::nic);
+  return mac_of(bay < machine.parts.size() && machine.parts[bay].id != 0 ? machine.parts[bay].id
+                                                                         : machine.id);
+}
+
 node make_node(hardware_id id, const node_shape& shape) {
   node made{.id = id};
   made.parts.resize(shape.first(bay_kind::nic) + shape.bays(bay_kind::nic));

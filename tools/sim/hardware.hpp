@@ -83,11 +83,17 @@ struct card {
   unsigned certificates = 0;
   /// Empty while it is the factory's.
   std::string password;
+  /// In an ordinary server, which comes with no address.
+  bool uses_dhcp = false;
+  std::string static_ip;
   /// Numbers its sessions, subscriptions and events.
   unsigned counter = 0;
   std::map<unsigned, std::string> session_tokens;
   std::map<unsigned, subscription> subscriptions;
 };
+
+/// That of its first adapter, or one of its own if it has none.
+std::string boot_mac_of(const node& machine, const node_shape& shape);
 
 node make_node(hardware_id id, const node_shape& shape);
 card make_card(hardware_id id, std::size_t nodes, const node_shape& shape);

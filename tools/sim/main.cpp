@@ -28,6 +28,20 @@ void add_serve(CLI::App& app, command_line& into) {
       ->type_name("[XNAME=]FILE");
   serve->add_option("--announce", options.announce_to, "Where to send SSDP announcements")
       ->type_name("HOST:PORT");
+  serve->add_option("--traps", options.switches.traps_to, "Where switches send link traps")
+      ->type_name("HOST:PORT");
+  serve->add_option("--snmp-user", options.switches.user.user, "The switches' SNMPv3 user")
+      ->capture_default_str();
+  serve->add_option("--snmp-password", options.switches.user.password, "That user's password")
+      ->capture_default_str();
+  serve
+      ->add_option("--boot", options.servers.boot_url,
+                   "The boot service, which makes cabled controllers those of ordinary servers")
+      ->type_name("URL");
+  serve->add_option("--hub-key", options.servers.hub_pin, "The pin in the servers' discovery image")
+      ->type_name("PIN");
+  serve->add_option("--leases", options.servers.lease_file, "Where to write the servers' leases")
+      ->type_name("FILE");
   serve->add_option("--port", options.port, "The HTTPS port of all controllers");
   serve->add_option("--user", options.redfish.factory.user, "The factory user")
       ->capture_default_str();
@@ -62,6 +76,10 @@ void add_orders(CLI::App& app, command_line& into) {
       command->add_flag(std::string{each.flag}, into.given.flag);
   }
   app.add_subcommand("list", "Print each controller's xname and URL as JSON");
+  app.add_subcommand("console", "Print what the nodes of servers have shown, as JSON")
+      ->add_option("LOCATION", into.given.arguments)
+      ->expected(1)
+      ->required();
   auto* stats = app.add_subcommand("stats", "Print counts of connections and requests as JSON");
   stats->add_option("--urls", into.urls_file, "Write every request as METHOD URL")
       ->type_name("FILE");
@@ -96,7 +114,8 @@ result<> run_order(command_line line) {
 }
 
 int run(int count, char** arguments) {
-  CLI::App app{"A machine room that speaks Redfish and SSDP, with faults on demand", "muster-sim"};
+  CLI::App app{"A machine room that speaks Redfish, SSDP and SNMP, with faults on demand",
+               "muster-sim"};
   command_line line;
   app.require_subcommand(1)->fallthrough()->set_version_flag("--version", MUSTER_VERSION);
   app.add_option("--dir", line.directory, "Where a running simulator keeps sim.json")

@@ -1,6 +1,8 @@
 // Builds a room from a plan, and finds things in it.
 #include "tools/sim/room.hpp"
 
+#include <utility>
+
 #include "messages/address.hpp"
 #include "messages/text.hpp"
 #include "messages/xname.hpp"
@@ -27,16 +29,43 @@ std::string planned_address(const location& controller, std::string_view base) {
 
 }  // namespace
 
-result<room> room::build(const plan& design, const node_shape& shape) {
+result<room> room::build(const plan& design, const node_shape& shape, bool with_servers) {
   room made;
   made.shape_ = shape;
   if (const auto added = made.add_sites(design); !added)
     return pass(added);
+  made.switches_ = wire_up(design, made);
+  if (with_servers)
+    made.add_servers();
   if (const auto assigned = made.assign_addresses(design); !assigned)
     return pass(assigned);
   for (auto* each : made.in_order_)
     each->held = make_card(derive_id(0, each->xname), each->planned_nodes, shape);
+  for (auto* each : made.servers_)
+    each->leased_address = each->address;
+  made.settle_addresses();
   return made;
+}
+
+void room::add_servers() {
+  for (const auto& box : switches_)
+    for (const auto& port : box.ports)
+      if (port.device != nullptr && !port.node && port.device->planned_nodes > 0 &&
+          !std::exchange(port.device->is_server, true))
+        servers_.push_back(port.device);
+}
+
+void room::settle_addresses() {
+  const auto wanted = [](const site* each) -> const std::string& {
+    return each->held.uses_dhcp ? each->leased_address : each->held.static_ip;
+  };
+  for (auto* each : servers_)
+    if (each->address != wanted(each))
+      by_address_.erase(std::exchange(each->address, ""));
+  for (auto* each : servers_)
+    if (each->address.empty() && !wanted(each).empty() &&
+        by_address_.emplace(wanted(each), each).second)
+      each->address = wanted(each);
 }
 
 result<> room::add_sites(const plan& design) {
@@ -70,7 +99,8 @@ result<> room::assign_addresses(const plan& design) {
       bases[place.xname] = place.controller_base;
   for (const auto& place : design.locations) {
     const auto found = sites_.find(place.xname);
-    if (found == sites_.end())
+    // A server's planned address is for the hub to give it.
+    if (found == sites_.end() || found->second->is_server)
       continue;
     auto& each = *found->second;
     each.address = planned_address(place, bases[cabinet_of(place.xname)]);

@@ -12,6 +12,7 @@
 #include "messages/names_of.hpp"
 #include "messages/plan.hpp"
 #include "tools/sim/hardware.hpp"
+#include "tools/sim/wiring.hpp"
 
 namespace muster::sim {
 
@@ -24,17 +25,24 @@ constexpr auto names_of(reset_style /*tag*/) {
 /// A controller's location. What is here stays when the card is moved.
 struct site {
   std::string xname;
-  /// In 127.0.0.0/8.
+  /// In 127.0.0.0/8. An ordinary server's is what its card is set to, and may be none.
   std::string address;
+  bool is_server = false;
+  /// What DHCP gives to a server's card here.
+  std::string leased_address;
+  /// A server's controller refuses every change that its host asks for.
+  bool refuses_setup = false;
   std::size_t planned_nodes = 0;
   card held;
   /// False until a staggered start reaches it.
   bool started = true;
   bool silent = false;
+  /// False while the controller's cable is out.
+  bool plugged = true;
   std::chrono::milliseconds delay{0};
   reset_style style = reset_style::listed;
 
-  bool is_up() const { return held.id != 0 && started && !silent; }
+  bool is_up() const { return held.id != 0 && started && !silent && plugged; }
 };
 
 struct delayed_reset {
@@ -59,11 +67,17 @@ struct news {
 
 class room {
  public:
-  static result<room> build(const plan& design, const node_shape& shape);
+  /// `with_servers`, a node's controller that is cabled to a simulated switch is in an ordinary
+  /// server.
+  static result<room> build(const plan& design, const node_shape& shape, bool with_servers = false);
 
   const node_shape& shape() const { return shape_; }
   /// In the order of the plan.
   const std::vector<site*>& sites() const { return in_order_; }
+  const std::vector<switch_box>& switches() const { return switches_; }
+  std::vector<switch_box>& switches() { return switches_; }
+  /// Has the servers' controllers answer at the addresses that their cards are set to.
+  void settle_addresses();
   site* at_address(const std::string& address) const;
   /// The controllers in a place such as a slot or a cabinet, or the one that a node belongs to.
   std::vector<site*> sites_of(std::string_view xname) const;
@@ -93,6 +107,7 @@ class room {
 
   result<> add_sites(const plan& design);
   result<> assign_addresses(const plan& design);
+  void add_servers();
   /// Several only for a blade slot with several controllers.
   result<std::vector<bay>> bays_at(const std::string& location) const;
   result<bay> bay_in_node(const std::string& location, site& owner) const;
@@ -102,6 +117,8 @@ class room {
   node_shape shape_;
   std::map<std::string, std::unique_ptr<site>, std::less<>> sites_;
   std::vector<site*> in_order_;
+  std::vector<site*> servers_;
+  std::vector<switch_box> switches_;
   std::unordered_map<std::string, site*> by_address_;
   std::unordered_map<std::string, std::string> xnames_;
   /// What was last pulled from each location.

@@ -4,10 +4,12 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <future>
 #include <random>
 
 #include "messages/address.hpp"
+#include "messages/xname.hpp"
 #include "runtime/http/fetch.hpp"
 #include "runtime/http/server.hpp"
 #include "tools/sim/announcer.hpp"
@@ -24,6 +26,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t max_connections = 8192;
 constexpr std::size_t kept_keys = 4096;
 constexpr auto idle_timeout = 300s;
+constexpr auto follow_interval = 100ms;
 
 /// Makes a card's key when it is first needed. A key stays the same object while a connection has
 /// it.
@@ -48,8 +51,9 @@ class key_ring {
 
 std::uint16_t planned_port(const plan& design) {
   for (const auto& place : design.locations)
-    if (const auto where = endpoint_of(place.address);
-        where && is_loopback(where->host) && where->port >= 1024)
+    if (const auto where = endpoint_of(place.address); where && is_loopback(where->host) &&
+                                                       where->port >= 1024 &&
+                                                       !is_switch(*type_of(place.xname)))
       return where->port;
   return 0;
 }
@@ -65,6 +69,9 @@ class running_room final : public simulator {
   running_room(room place, const simulator_options& options)
       : room_{std::move(place)},
         service_{room_, options.redfish},
+        servers_{
+            room_, options.servers, options.redfish.factory.user,
+            [this](const std::function<news()>& task) { on_own_thread([&] { spread(task()); }); }},
         stagger_{options.stagger},
         max_age_{options.max_age} {
     for (auto* each : room_.sites())
@@ -77,6 +84,7 @@ class running_room final : public simulator {
     if (!https_)
       return;
     on_own_thread([this] { stopping_ = true; });
+    servers_.stop();
   }
 
   result<> listen(const simulator_options& options) {
@@ -84,6 +92,10 @@ class running_room final : public simulator {
     if (!voice)
       return pass(voice);
     announcer_ = std::move(*voice);
+    auto switches = switch_bank::start(room_, options.switches);
+    if (!switches)
+      return pass(switches);
+    switches_ = std::move(*switches);
     auto https = http::server::start(
         {.host = "0.0.0.0",
          .port = options.port != 0 ? options.port : planned_port(options.design),
@@ -99,6 +111,8 @@ class running_room final : public simulator {
     https_->after(0ms, [this] {
       ready_ = true;
       tick();
+      if (std::ranges::any_of(room_.sites(), &site::is_server) || stagger_ > 0ms)
+        keep_following();
     });
     return open_control(options.redfish.factory);
   }
@@ -162,7 +176,7 @@ class running_room final : public simulator {
     const auto* found = room_.at_address(address);
     if (!ready_ || stopping_ || found == nullptr || found->held.id == 0 || !found->started)
       return {http::welcome::action::reset};
-    if (found->silent)
+    if (found->silent || !found->plugged)
       return {http::welcome::action::ignore};
     return {.key = keys_.key_of(found->held)};
   }
@@ -222,7 +236,24 @@ class running_room final : public simulator {
     https_->after(announcer_->step(https_->port()), [this] { tick(); });
   }
 
+  /// Servers and switches notice what hands, resets and the passing of time have done.
+  void follow() {
+    switches_->follow(room_);
+    servers_.follow();
+  }
+
+  void keep_following() {
+    if (stopping_)
+      return;
+    follow();
+    https_->after(follow_interval, [this] { keep_following(); });
+  }
+
   result<value> obey(const order& given) {
+    if (given.name == "console" && given.arguments.size() == 1) {
+      const auto xname = room_.locate(given.arguments[0]);
+      return xname ? result<value>{servers_.consoles(room_.sites_of(*xname))} : pass(xname);
+    }
     if (given.name == "stats")
       return stats(given);
     if (given.name == "list")
@@ -231,6 +262,7 @@ class running_room final : public simulator {
     if (!told)
       return pass(told);
     spread(std::move(*told));
+    follow();
     return value{};
   }
 
@@ -271,6 +303,8 @@ class running_room final : public simulator {
 
   room room_;
   service service_;
+  servers servers_;
+  std::unique_ptr<switch_bank> switches_;
   std::chrono::milliseconds stagger_;
   std::chrono::seconds max_age_;
   clock::time_point began_ = clock::now();
@@ -290,7 +324,11 @@ class running_room final : public simulator {
 }  // namespace
 
 result<std::unique_ptr<simulator>> simulator::start(const simulator_options& options) {
-  auto place = room::build(options.design, options.shape);
+  const auto& boot_url = options.servers.boot_url;
+  if (const auto where = endpoint_of(boot_url);
+      !boot_url.empty() && !(where && is_loopback(where->host)))
+    return fail("the boot service is at an http URL on loopback, not at '{}'", printable(boot_url));
+  auto place = room::build(options.design, options.shape, !boot_url.empty());
   if (!place)
     return pass(place);
   for (const auto& [xname, recorded] : options.redfish.recordings)

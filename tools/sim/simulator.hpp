@@ -6,7 +6,9 @@
 #include <string>
 
 #include "tools/sim/commands.hpp"
+#include "tools/sim/servers.hpp"
 #include "tools/sim/service.hpp"
+#include "tools/sim/switch_bank.hpp"
 
 namespace muster::sim {
 
@@ -14,6 +16,8 @@ struct simulator_options {
   plan design;
   node_shape shape;
   service_options redfish;
+  switch_options switches;
+  server_options servers;
   /// The HTTPS port of all controllers. 0 takes the one in the plan's addresses, or a free one.
   std::uint16_t port = 0;
   /// HOST:PORT of an SSDP listener, or empty.
@@ -34,6 +38,7 @@ class simulator {
   /// Runs one of `all_commands`, or one of these, and waits for it:
   /// - stats: the counts, and with the argument "urls" the requests too; the flag resets them.
   /// - list: each controller's xname and URL.
+  /// - console: what the servers in one place have shown.
   virtual result<value> run(const order& given) = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/hardware/rules/placements.hpp"
 #include "messages/xname.hpp"
 
 namespace muster::hardware {
@@ -13,16 +14,15 @@ const errand* controller_machine::visit::find(kind what) const {
   return found == errands.end() ? nullptr : &*found;
 }
 
-controller_machine::controller_machine(std::string xname, controller_plan planned,
-                                       const controller_record& stored, timing intervals,
-                                       std::uint64_t seed)
-    : xname_{std::move(xname)},
-      planned_{std::move(planned)},
+controller_machine::controller_machine(saved_controller saved, timing intervals, std::uint64_t seed)
+    : xname_{std::move(saved.xname)},
+      planned_{std::move(saved.planned)},
       intervals_{intervals},
       random_{seed},
-      status_{stored.status},
-      known_origin_{stored.origin},
-      node_ids_{stored.node_ids},
+      status_{saved.record.status},
+      known_origin_{std::move(saved.record.origin)},
+      placed_origin_{std::move(saved.placed_origin)},
+      node_ids_{std::move(saved.record.node_ids)},
       last_hinted_visit_{instant::min()} {}
 
 controller_machine::effects controller_machine::start(instant now) {
@@ -47,6 +47,9 @@ void controller_machine::on(errand asked) {
   if (asked.what == kind::slot_present)
     for (auto& earlier : errands_)
       earlier.what = earlier.what == kind::slot_absent ? kind::slot_present : earlier.what;
+  if (asked.what == kind::adopt)
+    for (auto& earlier : errands_)
+      earlier.origins = asked.origins;
   if (asked.id != 0 || std::ranges::count(errands_, asked.what, &errand::what) == 0)
     errands_.push_back(std::move(asked));
   make_wish(false);
@@ -55,6 +58,7 @@ void controller_machine::on(errand asked) {
 bool controller_machine::is_pointless(const errand& asked) const {
   switch (asked.what) {
     case kind::slot_absent:
+    case kind::unplugged:
       return status_ == reach::absent || status_ == reach::unseen;
     case kind::slot_present:
       return status_ != reach::absent;
@@ -85,6 +89,17 @@ void controller_machine::on(controller_plan planned) {
 }
 
 std::vector<std::string> controller_machine::origins_to_try() const {
+  if (const auto adopt = std::ranges::find(errands_, kind::adopt, &errand::what);
+      adopt != errands_.end())
+    return adopt->origins;
+  // Hardware that was unplugged may come back at another port with its old address.
+  if (placed_origin_ && status_ == reach::absent && errands_.empty())
+    return {};
+  if (placed_origin_ && !placed_origin_->empty()) {
+    const auto& other = planned_.origin.empty() ? announced_origin_ : planned_.origin;
+    return other.empty() || other == placed_origin_ ? std::vector{*placed_origin_}
+                                                    : std::vector{*placed_origin_, other};
+  }
   if (!planned_.origin.empty())
     return {planned_.origin};
   // An announcement cannot draw us away from an address that works.
@@ -108,8 +123,10 @@ void controller_machine::on(turn /*granted*/) {
   auto& outcome = *visit_->outcome;
   outcome.rechecking = visit_->find(kind::recheck) != nullptr;
   outcome.slot_absent = visit_->find(kind::slot_absent) != nullptr;
+  outcome.unplugged = visit_->find(kind::unplugged) != nullptr;
   outcome.walked = std::exchange(walk_wanted_, false) || poll_sources_.empty() ||
-                   now_ >= walk_due_ || outcome.rechecking || visit_->find(kind::rescan) != nullptr;
+                   visit_->find(kind::adopt) != nullptr || now_ >= walk_due_ ||
+                   outcome.rechecking || visit_->find(kind::rescan) != nullptr;
   visit_->only_if_new_key = login_has_failed() && visit_->errands.empty() && now_ < visit_due_;
   if (std::exchange(hinted_, false))
     last_hinted_visit_ = now_;
@@ -125,7 +142,8 @@ void controller_machine::try_origin() {
   visit_->contacted = false;
   visit_->outcome->origin = visit_->origins.front();
   visit_->outcome->used = {};
-  if (visit_->only_if_new_key)
+  if (visit_->only_if_new_key ||
+      (visit_->find(kind::adopt) != nullptr && visit_->origins.front().starts_with("https://")))
     return request(ask_contact{target()});
   request(ask_access{.origin = visit_->origins.front()});
 }
@@ -207,12 +225,17 @@ void controller_machine::on(observed answer) {
 void controller_machine::fail(failure cause) {
   poll_sources_.clear();
   subscribed_ = false;
+  visit_->outcome->seen = std::unexpected{std::move(cause)};
+  if (visit_->find(kind::adopt) != nullptr && !visit_->telling_failure &&
+      visit_->outcome->seen.error().kind != failure_kind::unreachable)
+    visit_->telling_failure = std::make_shared<visit_outcome>(*visit_->outcome);
   if (visit_->origins.size() > 1) {
     visit_->origins.erase(visit_->origins.begin());
     visit_->outcome->walked = true;
     return try_origin();
   }
-  visit_->outcome->seen = std::unexpected{std::move(cause)};
+  if (visit_->telling_failure)
+    visit_->outcome = visit_->telling_failure;
   request(ask_record{visit_->outcome});
 }
 
@@ -224,11 +247,13 @@ void controller_machine::on(visit_recorded answer) {
   auto& record = answer.stored->record;
   status_ = record.status;
   known_origin_ = record.origin;
+  placed_origin_ = std::move(answer.stored->placed_origin);
   visit_->others = std::move(answer.stored->others);
   visit_->result = {status_, std::move(record.reason), std::move(record.problems)};
   for (const auto& node : planned_.nodes) {
     if (auto news = news_for(*visit_->outcome, node)) {
       news->cause = answer.cause;
+      add_in_band(news->seen, answer.stored->in_band, is_ipmi(known_origin_));
       visit_->unanswered_nodes.insert(node);
       notify(tell_node{node, std::move(*news)});
     }

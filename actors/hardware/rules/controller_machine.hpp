@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "actors/hardware/rules/controller_protocol.hpp"
+#include "actors/hardware/rules/roster.hpp"
 
 namespace muster::hardware {
 
@@ -21,8 +21,7 @@ class controller_machine {
   /// Controllers lock an account after a few failed logins.
   static constexpr std::chrono::minutes login_retry{10};
 
-  controller_machine(std::string xname, controller_plan planned, const controller_record& stored,
-                     timing intervals, std::uint64_t seed);
+  controller_machine(saved_controller saved, timing intervals, std::uint64_t seed);
 
   effects start(instant now);
   effects handle(controller_input input, instant now);
@@ -44,6 +43,8 @@ class controller_machine {
     /// A hint has come while logins are held back. They are sent only if the key is a new one.
     bool only_if_new_key = false;
     std::shared_ptr<visit_outcome> outcome = std::make_shared<visit_outcome>();
+    /// While hardware is adopted: the first origin that answered, and failed all the same.
+    std::shared_ptr<visit_outcome> telling_failure;
     reach status_before = reach::unseen;
     std::set<std::string> unanswered_nodes;
     rechecks others;
@@ -87,6 +88,8 @@ class controller_machine {
   std::uint64_t random_;
   reach status_;
   std::string known_origin_;
+  /// See `placed_origin_of`.
+  std::optional<std::string> placed_origin_;
   /// From an announcement that has not expired.
   std::string announced_origin_;
 

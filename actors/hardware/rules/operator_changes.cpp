@@ -6,6 +6,7 @@
 #include "actors/hardware/rules/part_tracking.hpp"
 #include "actors/hardware/rules/visits.hpp"
 #include "messages/nodeset.hpp"
+#include "messages/placement.hpp"
 #include "messages/xname.hpp"
 #include "storage/selection.hpp"
 
@@ -189,17 +190,21 @@ result<value> reveal_credentials(transaction& change, const api_call& call, cons
   value rows = value::array{};
   for (const auto* controller : chosen ? chosen->controllers() : places{&retired}) {
     const auto record = controller_at(change, controller->xname);
-    for (const auto source : {own, next, site, factory}) {
-      const auto credential = credential_of(change, controller->xname, record.pin, source);
+    const auto add = [&](std::string_view kind,
+                         const std::optional<credential_record>& credential) {
       if (!credential)
-        continue;
+        return;
       const auto password = secrets.open(credential->sealed_password);
       rows.push(row_of(*controller)
-                    .set("kind", name_of(source))
+                    .set("kind", kind)
                     .set("user", credential->user)
                     .set("password", password ? value{*password} : value{})
-                    .set("in_use", source == record.login));
-    }
+                    .set("in_use", kind == name_of(record.login)));
+    };
+    add("first",
+        change.get<placement_record>(controller->xname).value_or(placement_record{}).first_login);
+    for (const auto source : {own, next, site, factory})
+      add(name_of(source), credential_of(change, controller->xname, record.pin, source));
     change.emit("credentials.shown", controller->xname, {});
   }
   return rows;

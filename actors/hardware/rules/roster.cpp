@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/hardware/rules/placements.hpp"
 #include "messages/xname.hpp"
 
 namespace muster::hardware {
@@ -10,10 +11,7 @@ namespace {
 using storage::plan_index;
 
 controller_plan plan_for(const plan_index& plan, const location& controller) {
-  controller_plan planned;
-  if (const auto& address = controller.address.empty() ? controller.ip : controller.address;
-      !address.empty())
-    planned.origin = origin_of(address).value_or("");
+  controller_plan planned{.origin = planned_origin_of(controller)};
   if (const auto ip = plan.computed_ip_of(controller.xname))
     planned.computed_origin = origin_of(*ip).value_or("");
   if (const auto chassis = parent_of(parent_of(controller.xname));
@@ -42,7 +40,8 @@ roster_change change_of_roster(const storage::snapshot& view, const plan_index* 
       if (before == nullptr || plan_for(*known, *before) != planned)
         change.controllers.push_back(
             {place.xname, std::move(planned),
-             view.get<controller_record>(place.xname).value_or(controller_record{})});
+             view.get<controller_record>(place.xname).value_or(controller_record{}),
+             placed_origin_of(view.get<placement_record>(place.xname))});
     }
   }
   if (known != nullptr)

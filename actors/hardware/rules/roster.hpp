@@ -19,6 +19,7 @@ struct saved_controller {
   std::string xname;
   controller_plan planned;
   controller_record record;
+  std::optional<std::string> placed_origin;
 };
 
 struct roster_change {

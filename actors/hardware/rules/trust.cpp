@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/hardware/rules/placements.hpp"
 #include "messages/xname.hpp"
 #include "storage/plan_index.hpp"
 
@@ -67,14 +68,18 @@ std::optional<credential_record> credential_under(transaction& change,
 
 bool is_allowed(transaction& change, const std::string& controller, const std::string& origin) {
   const auto place = change.get<location>(controller);
-  if (!place || !place->address.empty())
-    return place && origin_of(place->address) == origin;
+  if (!place || planned_origin_of(*place) == origin)
+    return place.has_value();
+  const bool is_placed = change.has<placement_record>(controller);
+  if (!is_placed && !place->address.empty())
+    return false;
   // A link-local address has its zone after a percent sign.
   const auto zone = origin.find('%');
   const auto peer = endpoint_of(zone == std::string::npos ? origin : origin.substr(0, zone) + "]");
   const auto plan = change.plan();
-  return peer && origin.starts_with("https://") &&
-         (plan->predicts(*place, peer->host) || plan->is_management(peer->host));
+  return peer && (origin.starts_with("https://") || (is_placed && is_ipmi(origin))) &&
+         (plan->predicts(*place, peer->host) || plan->is_management(peer->host) ||
+          endpoint_of(place->address).value_or(endpoint{}).host == peer->host);
 }
 
 void judge_new_key(access& granted, transaction& change, const trust_policy& policy,
@@ -127,6 +132,29 @@ result<> add_logins(access& granted, transaction& change, const trust_policy& po
   return granted.logins.empty() ? readable : result<>{};
 }
 
+/// Whoever reported the hardware chose its address, so a key that is new here is offered nothing
+/// else, and gains no trust by taking a password that the reporter knows.
+result<access> with_first_login(access granted, const trust_policy& policy,
+                                const credential_record& handed_out, bool signed_by_ca) {
+  const auto password = policy.secrets.open(handed_out.sealed_password);
+  if (!password)
+    return pass(password);
+  if (granted.new_key || granted.pin.empty()) {
+    granted.logins.clear();
+    granted.sources.clear();
+  }
+  if (granted.new_key) {
+    granted.new_key = {.trusted = signed_by_ca};
+    granted.trusted = signed_by_ca;
+    granted.basis = "it takes the password that was handed out for it";
+  }
+  granted.logins.insert(granted.logins.begin(), {handed_out.user, *password});
+  granted.sources.insert(granted.sources.begin(), login_source::own);
+  granted.first_login = handed_out;
+  granted.waits_for_operator = false;
+  return granted;
+}
+
 }  // namespace
 
 result<access> decide_access(transaction& change, const trust_policy& policy,
@@ -141,16 +169,20 @@ result<access> decide_access(transaction& change, const trust_policy& policy,
     return access{.needs_contact = true};
   if (plain && !record.pin.empty())
     granted = {.new_key = certificate_of(change, record.pin, controller),
-               .basis = "plain HTTP in the plan"};
+               .basis = is_ipmi(origin) ? "IPMI has no certificate" : "plain HTTP in the plan"};
   else if (granted.pin != record.pin)
     judge_new_key(granted, change, policy, controller, record, shown->signed_by_ca);
 
   auto key = granted.new_key ? *granted.new_key : certificate_of(change, granted.pin, controller);
-  // Plain HTTP gets this far only where the plan itself asks for it.
+  // Plain HTTP gets this far only where the plan itself asks for it. An IPMI peer proves that it
+  // knows a password before we do.
   granted.trusted = key.trusted = key.trusted || plain;
   const auto preferred = granted.new_key ? login_source::none : record.login;
   if (const auto added = add_logins(granted, change, policy, controller, key, preferred); !added)
     return pass(added);
+  if (const auto placed = change.get<placement_record>(controller); placed && placed->first_login)
+    return with_first_login(std::move(granted), policy, *placed->first_login,
+                            shown && shown->signed_by_ca);
   return granted;
 }
 
@@ -190,6 +222,19 @@ void accept_key(transaction& change, const std::string& controller, controller_r
   record.offered_pin.clear();
 }
 
+void keep_first_login(transaction& change, const std::string& controller, const access& used) {
+  auto key = certificate_of(change, used.pin, controller);
+  key.own = used.first_login;
+  key.next.reset();
+  change.put(certificate_key(used.pin, controller), key);
+  change.emit("credentials.confirmed", controller, value::object{{"user", key.own->user}});
+  if (auto placed = change.get<placement_record>(controller);
+      placed && placed->first_login == used.first_login) {
+    placed->first_login.reset();
+    change.put(controller, *placed);
+  }
+}
+
 void remember_offered_key(transaction& change, const std::string& controller,
                           const std::string& pin) {
   if (!knowledge_of(change, pin, controller))
@@ -198,6 +243,9 @@ void remember_offered_key(transaction& change, const std::string& controller,
 
 void retire_controller(transaction& change, const std::string& controller,
                        const std::string& successor) {
+  if (const auto placed = change.get<placement_record>(controller); placed && !successor.empty())
+    change.put(successor, *placed);
+  change.erase<placement_record>(controller);
   const auto was = change.get<controller_record>(controller);
   if (!was)
     return;

@@ -2,7 +2,8 @@
 //
 // Invariant: the site's password and a controller's own go only to an address that the plan allows,
 // and there only to a key that the CA signed, that was pinned at first contact with some location,
-// or that an operator trusted. Any other key is offered the factory credentials alone.
+// or that an operator trusted. Any other key is offered the factory credentials alone, or, while
+// new hardware is being discovered there, the password that was handed out for it.
 #pragma once
 
 #include <optional>
@@ -34,6 +35,8 @@ struct access {
   std::string basis;
   std::vector<login> logins;
   std::vector<login_source> sources;
+  /// Set if the first of the logins is the one that the discovery image was given.
+  std::optional<credential_record> first_login;
 };
 
 /// Reads only. `shown` is the key that the peer has just shown, if it was asked.
@@ -50,6 +53,9 @@ result<controller_access> known_access(storage::transaction& change, const trust
 void accept_key(storage::transaction& change, const std::string& controller,
                 controller_record& record, const access& used,
                 std::optional<std::size_t> working_login);
+/// The login that the discovery image was given has worked, and becomes the controller's own.
+void keep_first_login(storage::transaction& change, const std::string& controller,
+                      const access& used);
 /// Stores a key as one that waits for an operator.
 void remember_offered_key(storage::transaction& change, const std::string& controller,
                           const std::string& pin);

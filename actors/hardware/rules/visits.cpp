@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/hardware/rules/placements.hpp"
 #include "messages/plan.hpp"
 #include "messages/xname.hpp"
 
@@ -12,16 +13,21 @@ using storage::transaction;
 using kind = holder_news::kind;
 
 constexpr std::size_t max_problems = 32;
-constexpr std::string_view slot_is_empty =
-    "it is silent, and its chassis controller reports the slot as empty";
+
+/// Besides silence; empty if there is none.
+std::string sign_of_absence(const visit_outcome& outcome) {
+  if (outcome.slot_absent)
+    return "it is silent, and its chassis controller reports the slot as empty";
+  return outcome.unplugged ? "it is silent, and its switch port has stayed down" : "";
+}
 
 bool is_silent(const visit_outcome& outcome) {
   return !outcome.seen && outcome.seen.error().kind == failure_kind::unreachable;
 }
 
 std::optional<holder_news> news_of_silence(const visit_outcome& outcome) {
-  if (is_silent(outcome) && outcome.slot_absent)
-    return holder_news{.what = kind::gone, .reason = std::string{slot_is_empty}};
+  if (auto sign = sign_of_absence(outcome); is_silent(outcome) && !sign.empty())
+    return holder_news{.what = kind::gone, .reason = std::move(sign)};
   if (is_silent(outcome) && outcome.rechecking)
     return holder_news{.what = kind::silent};
   return std::nullopt;
@@ -45,10 +51,13 @@ void note_failure(controller_record& record, const visit_outcome& outcome) {
     if (record.status == reach::absent)
       return;
     // The ways of being silent alternate, and each would be an event.
-    if (outcome.slot_absent || record.status != reach::unreachable ||
-        record.origin != outcome.origin)
-      record.reason = outcome.slot_absent ? slot_is_empty : reason;
-    record.status = outcome.slot_absent ? reach::absent : reach::unreachable;
+    const auto sign = sign_of_absence(outcome);
+    if (!sign.empty() || record.status != reach::unreachable || record.origin != outcome.origin)
+      record.reason = sign.empty() ? reason : sign;
+    record.status = sign.empty() ? reach::unreachable : reach::absent;
+  } else if (cause == failure_kind::login && used.first_login) {
+    record.status = reach::refused;
+    record.reason = "it refuses the password that the discovery image was given for it";
   } else if (cause == failure_kind::login && !used.trusted) {
     record.status = reach::untrusted;
     record.reason =
@@ -156,10 +165,16 @@ result<recorded_visit> record_visit(transaction& change, const std::string& cont
   if (outcome.used.new_key && (outcome.used.trusted || outcome.seen))
     accept_key(change, controller, now.record, outcome.used,
                outcome.seen ? outcome.seen->login : std::nullopt);
-  if (outcome.seen)
+  if (outcome.seen && outcome.used.first_login && outcome.seen->login == 0U)
+    keep_first_login(change, controller, outcome.used);
+  if (outcome.seen) {
     note_success(change, controller, now.record, outcome);
-  else
+    now.in_band =
+        note_answer(change, controller, outcome.origin, outcome.walked ? &*outcome.seen : nullptr);
+  } else {
     note_failure(now.record, outcome);
+  }
+  now.placed_origin = placed_origin_of(change.get<placement_record>(controller));
   if (now.record.offered_pin != was.offered_pin && !now.record.offered_pin.empty())
     remember_offered_key(change, controller, now.record.offered_pin);
   store(change, controller, was, now.record);

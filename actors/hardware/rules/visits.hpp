@@ -1,7 +1,7 @@
 // What the outcome of a visit does to a controller's record, and what it means for its nodes.
 //
 // Invariant: silence is not absence. Only a silent controller whose chassis also reports the slot
-// empty, or an operator's word, makes a location Empty.
+// empty or whose switch port has long been down, or an operator's word, makes a location Empty.
 #pragma once
 
 #include <expected>
@@ -28,6 +28,8 @@ struct visit_outcome {
   bool rechecking = false;
   /// Its chassis controller has just reported the slot as empty.
   bool slot_absent = false;
+  /// Its switch port has been down for long.
+  bool unplugged = false;
 };
 
 /// What the visit means for a node of this controller; nothing if it says nothing about it.
@@ -36,6 +38,8 @@ std::optional<holder_news> news_for(const visit_outcome& outcome, const std::str
 struct recorded_visit {
   controller_record record;
   rechecks others;
+  std::optional<std::string> placed_origin;
+  inventory in_band;
 };
 
 result<recorded_visit> record_visit(storage::transaction& change, const std::string& controller,

@@ -1,5 +1,5 @@
 // The socket calls.
-#include "runtime/ssdp/udp.hpp"
+#include "runtime/udp/udp.hpp"
 
 #include <arpa/inet.h>
 #include <net/if.h>
@@ -13,7 +13,7 @@
 
 #include "messages/address.hpp"
 
-namespace muster::ssdp {
+namespace muster {
 namespace {
 
 /// A whole machine room answers a search within two seconds.
@@ -74,7 +74,7 @@ result<udp_socket> udp_socket::open(const binding& where) {
   udp_socket made{socket};
   const auto refusal = [&] {
     const auto cause = last_error();
-    return fail(error_kind::unavailable, "cannot listen for SSDP on {}: {}",
+    return fail(error_kind::unavailable, "cannot listen for {} on {}: {}", where.purpose,
                 where.interface.empty()
                     ? to_string(endpoint{where.address.ip(), where.address.port()})
                     : where.interface,
@@ -158,4 +158,4 @@ std::optional<std::string_view> udp_socket::receive(std::span<char> buffer,
   return std::string_view{buffer.data(), static_cast<std::size_t>(size)};
 }
 
-}  // namespace muster::ssdp
+}  // namespace muster

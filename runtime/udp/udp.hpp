@@ -11,7 +11,7 @@
 
 #include "messages/error.hpp"
 
-namespace muster::ssdp {
+namespace muster {
 
 struct udp_address {
   sockaddr_storage bytes{};
@@ -35,6 +35,8 @@ class udp_socket {
     std::string interface;
     /// Other programs may listen on the port too.
     bool shared = false;
+    /// For errors.
+    std::string_view purpose = "SSDP";
   };
 
   static result<udp_socket> open(const binding& where);
@@ -56,4 +58,4 @@ class udp_socket {
   int descriptor_;
 };
 
-}  // namespace muster::ssdp
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(cabling_rules storage runtime_snmp)
