@@ -104,11 +104,10 @@ struct power_task {
   std::optional<power_signal> signal;
   /// As it was before the signal.
   std::string boot_mark;
-  /// The node had to be forced off after a graceful shutdown.
-  bool forced = false;
   timestamp time;
 
   std::optional<power_outcome> outcome;
+  /// In an intent, what a good outcome is to say about the way there.
   std::string detail;
   /// As it was last read.
   std::optional<state> power;
@@ -116,7 +115,6 @@ struct power_task {
   static void fields(auto& self, auto&& field) {
     field("signal", self.signal);
     field("boot_mark", self.boot_mark);
-    field("forced", self.forced);
     field("time", self.time);
     field("outcome", self.outcome);
     field("detail", self.detail);

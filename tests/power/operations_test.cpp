@@ -166,6 +166,50 @@ BOOST_AUTO_TEST_CASE(a_hub_that_was_down_for_hours_takes_no_further_step) {
   BOOST_TEST(node(1).got + node(2).got == "shut_down");
 }
 
+BOOST_AUTO_TEST_CASE(ten_thousand_nodes_go_no_faster_than_their_controllers_answer) {
+  using namespace power;
+  stored_operation large{1, {{.action = off, .chunk = 500, .grace_ms = 60'000}}};
+  large.schedule.chunks.resize(20);
+  for (int number = 0; number < 10'000; ++number)
+    large.schedule.chunks[number / 500].push_back(xname(number));
+  operation_machine machine{large, now};
+  std::deque<operation_input> answers;
+  std::set<std::string> gone_off;
+  std::size_t most_waiting = 0;
+  std::size_t outcomes = 0;
+  const auto tell = [&](const operation_input& input) {
+    for (const auto& effect : machine.take(input, now)) {
+      if (const auto* read = std::get_if<read_power>(&effect)) {
+        auto shows = virtual_node{}.shows;
+        shows.power = gone_off.contains(read->node) ? state::off : state::on;
+        answers.emplace_back(power_read{read->node, shows});
+      } else if (const auto* sent = std::get_if<carry_out>(&effect)) {
+        BOOST_REQUIRE(gone_off.insert(sent->node).second);
+        answers.emplace_back(carried_out{sent->node});
+      } else if (const auto* ended = std::get_if<store_outcomes>(&effect)) {
+        outcomes += ended->tasks.size();
+        answers.emplace_front(outcomes_stored{});
+      } else if (std::holds_alternative<store_intents>(effect)) {
+        answers.emplace_front(intents_stored{});
+      } else if (std::holds_alternative<refresh>(effect)) {
+        answers.emplace_front(power::refreshed{});
+      }
+    }
+  };
+  for (; !machine.has_ended() && now.time_since_epoch() < 1h; now += 3ms) {
+    tell(time_passed{});
+    most_waiting = std::max(most_waiting, answers.size());
+    if (answers.empty())
+      continue;
+    const auto next = std::move(answers.front());
+    answers.pop_front();
+    tell(next);
+  }
+  BOOST_TEST(gone_off.size() == 10'000U);
+  BOOST_TEST(outcomes == 10'000U);
+  BOOST_TEST(most_waiting < 1000U);
+}
+
 BOOST_AUTO_TEST_CASE(a_bad_request_starts_nothing) {
   BOOST_TEST(!begin(" ", {off}));
   BOOST_TEST(!begin("cn[1-9]", {off}));

@@ -1,5 +1,7 @@
 #include "actors/power/rules/node_task.hpp"
 
+#include <utility>
+
 namespace muster::power {
 namespace {
 
@@ -9,8 +11,8 @@ using enum power_outcome;
 
 /// For a node that is found between on and off.
 constexpr auto settle_time = 30s;
-constexpr milliseconds shortest_pause = 100ms;
-constexpr milliseconds longest_pause = 5s;
+constexpr milliseconds shortest_pause = 200ms;
+constexpr milliseconds longest_pause = 10s;
 
 std::string_view words_for(power_signal signal) {
   constexpr auto words = name_list("power-on", "shutdown", "forced power-off", "reset", "NMI");
@@ -27,6 +29,10 @@ bool ends_on(power_action action) {
 next_move node_task::on_reading(const reading_result& read, instant now) {
   since_ = since_.value_or(now);
   power_ = read ? std::optional{read->power} : std::nullopt;
+  // One missed answer is no reason to leave a node out.
+  if (!read && !last_.signal && read.error().kind == failure_kind::unreachable &&
+      !std::exchange(was_silent_, true))
+    return look_again{shortest_pause};
   if (!read)
     return last_.signal ? watch_blindly(read.error(), now) : end(failed, read.error().reason);
   id_ = read->id;
@@ -117,7 +123,9 @@ next_move node_task::watch(const power_reading& seen, instant now) {
   if (signal == power_signal::shut_down && seen.power == state::on &&
       seen.offers(power_signal::force_off)) {
     auto forced = wish(power_signal::force_off, seen);
-    forced.forced = true;
+    forced.detail = receipt_.what == receipt::kind::unknown
+                        ? "forced off; the shutdown may not have reached it"
+                        : "forced off after the grace time";
     return forced;
   }
   if (receipt_.what == receipt::kind::unknown)
@@ -156,21 +164,20 @@ next_move node_task::watch_blindly(const failure& cause, instant now) const {
 }
 
 power_task node_task::wish(power_signal signal, const power_reading& seen) const {
-  return {.signal = signal, .boot_mark = seen.boot_mark, .forced = last_.forced};
+  return {.signal = signal, .boot_mark = seen.boot_mark, .detail = last_.detail};
 }
 
 power_task node_task::end(power_outcome outcome, std::string detail) const {
   auto ended = last_;
   ended.outcome = outcome;
-  ended.detail =
-      outcome == done && last_.forced ? "forced off after the grace time" : std::move(detail);
+  ended.detail = outcome == done ? last_.detail : std::move(detail);
   ended.power = power_;
   return ended;
 }
 
 look_again node_task::pause(instant now) const {
   auto after =
-      std::clamp(std::chrono::ceil<milliseconds>(now - *since_) / 4, shortest_pause, longest_pause);
+      std::clamp(std::chrono::ceil<milliseconds>(now - *since_) / 2, shortest_pause, longest_pause);
   if (now < deadline())
     after = std::min(after, std::chrono::ceil<milliseconds>(deadline() - now));
   return {after};

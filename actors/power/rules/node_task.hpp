@@ -59,6 +59,7 @@ class node_task {
   std::string id_;
   bool boot_chosen_ = false;
   bool seen_down_ = false;
+  bool was_silent_ = false;
 };
 
 }  // namespace muster::power

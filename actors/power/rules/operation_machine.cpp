@@ -39,6 +39,7 @@ std::vector<operation_effect> operation_machine::take(const operation_input& inp
 }
 
 void operation_machine::on(const power_read& told, instant now) {
+  end_call(told.node);
   if (gathering_.erase(told.node) > 0)
     gather_until_ = std::min(gather_limit_, now + straggler_time);
   follow(told.node, tasks_.at(told.node).on_reading(told.reading, now), now);
@@ -52,6 +53,7 @@ void operation_machine::on(const intents_stored& told, instant now) {
       continue;
     }
     task.on_stored(intent, now);
+    begin_call(node, now);
     effects_.emplace_back(
         carry_out{node, task.id(), intent.signal, intent.signal ? std::nullopt : order_.next_boot});
   }
@@ -62,6 +64,7 @@ void operation_machine::on(const intents_stored& told, instant now) {
 }
 
 void operation_machine::on(const carried_out& told, instant now) {
+  end_call(told.node);
   follow(told.node, tasks_.at(told.node).on_receipt(told.answer, now), now);
 }
 
@@ -90,10 +93,7 @@ void operation_machine::follow(const std::string& node, next_move move, instant 
 }
 
 void operation_machine::advance(instant now) {
-  while (!resting_.empty() && resting_.begin()->first <= now) {
-    const auto node = std::move(resting_.extract(resting_.begin()).mapped());
-    effects_.emplace_back(read_power{node, tasks_.at(node).id()});
-  }
+  start_reads(now);
   const bool is_gathering = phase_ == chunk_phase::gathering;
   if (storing_.empty() && is_gathering && (gathering_.empty() || now >= gather_until_)) {
     store_wishes(now);
@@ -108,11 +108,30 @@ void operation_machine::advance(instant now) {
     effects_.emplace_back(store_outcomes{storing_});
   }
   if (phase_ == chunk_phase::between && wishes_.empty() && !chunks_.empty() &&
-      now >= next_chunk_at_)
+      now >= next_chunk_at_ && counted_calls_.size() < max_calls)
     start_chunk(now);
   if (tasks_.empty() && outcomes_.empty() && storing_.empty() && refreshes_ == 0 &&
       !std::exchange(ended_, true))
     effects_.emplace_back(store_end{});
+}
+
+void operation_machine::start_reads(instant now) {
+  counted_calls_.erase(counted_calls_.begin(), counted_calls_.upper_bound(now - call_counts_for));
+  while (!resting_.empty() && resting_.begin()->first <= now && counted_calls_.size() < max_calls) {
+    const auto node = std::move(resting_.extract(resting_.begin()).mapped());
+    begin_call(node, now);
+    effects_.emplace_back(read_power{node, tasks_.at(node).id()});
+  }
+}
+
+void operation_machine::begin_call(const std::string& node, instant now) {
+  calls_[node] = now;
+  counted_calls_.insert(now);
+}
+
+void operation_machine::end_call(const std::string& node) {
+  counted_calls_.extract(calls_.at(node));
+  calls_.erase(node);
 }
 
 void operation_machine::start_chunk(instant now) {
@@ -120,8 +139,9 @@ void operation_machine::start_chunk(instant now) {
   gather_until_ = gather_limit_ = now + gather_time;
   gathering_ = {chunks_.front().begin(), chunks_.front().end()};
   for (const auto& node : chunks_.front())
-    effects_.emplace_back(read_power{node});
+    resting_.emplace(now, node);
   chunks_.pop_front();
+  start_reads(now);
 }
 
 /// Nodes of many chunks may finish shutting down at one moment. Their starts are what loads the
