@@ -123,6 +123,7 @@ std::vector<figure> boot(effort size) {
   const auto url = hub.description()["boot"].text();
 
   std::vector<question> own;
+  own.reserve(nodes);
   for (std::size_t node = 0; node < nodes; ++node)
     own.push_back({"/boot/script?mac=" + mac_of(node),
                    fmt::format(" xname={} nid={} ", node_xname(node), node + 1)});
