@@ -72,17 +72,18 @@ struct one_bmc {
     return {bmc.address(), logins.empty() ? std::vector{bmc.account()} : std::move(logins)};
   }
   auto walk(const ipmi::target& whom) {
-    return await<observation>([&](auto done) { caller.walk(whom, done); });
+    return await<observation>([&](const auto& done) { caller.walk(whom, done); });
   }
   auto poll(const ipmi::target& whom) {
-    return await<observation>([&](auto done) { caller.poll(whom, done); });
+    return await<observation>([&](const auto& done) { caller.poll(whom, done); });
   }
   receipt::kind reset(power_signal signal) {
-    return await<receipt>([&](auto done) { caller.reset(to(), signal, done); }).value().what;
+    return await<receipt>([&](const auto& done) { caller.reset(to(), signal, done); }).value().what;
   }
   std::string_view power() {
-    return name_of(
-        await<power_reading>([&](auto done) { caller.read_power(to(), done); }).value().power);
+    return name_of(await<power_reading>([&](const auto& done) { caller.read_power(to(), done); })
+                       .value()
+                       .power);
   }
 
   real_bmc bmc;
@@ -99,7 +100,7 @@ BOOST_AUTO_TEST_SUITE(client_test)
 BOOST_AUTO_TEST_CASE(a_silent_controller_is_unreachable) {
   const quiet_port nobody;
   ipmi::client caller{{.connect_timeout = 100ms}};
-  BOOST_TEST(fault_of(await<observation>([&](auto done) {
+  BOOST_TEST(fault_of(await<observation>([&](const auto& done) {
                caller.poll({nobody.address(), {{"admin", "secret"}}}, done);
              })) == "unreachable: no answer over IPMI");
 }
@@ -138,7 +139,7 @@ BOOST_FIXTURE_TEST_CASE(logins_are_tried_in_order_and_a_refusal_is_no_silence, o
 BOOST_FIXTURE_TEST_CASE(a_password_is_changed_and_confirmed, one_bmc, *with_ipmi_sim) {
   const login wanted{"admin", "Sixteen-Chars-16"};
   const auto change = [&](const login& next) {
-    return fault_of(await<void>([&](auto done) { caller.set_password(to(), next, done); }));
+    return fault_of(await<void>([&](const auto& done) { caller.set_password(to(), next, done); }));
   };
   BOOST_TEST(change({"admin", std::string(21, 'x')}).contains("1 to 20 bytes"));
   BOOST_TEST(change(wanted) == "");
@@ -150,8 +151,9 @@ BOOST_FIXTURE_TEST_CASE(a_password_is_changed_and_confirmed, one_bmc, *with_ipmi
 BOOST_FIXTURE_TEST_CASE(power_and_the_boot_device_reach_the_node, one_bmc, *with_ipmi_sim) {
   BOOST_TEST((reset(power_signal::shut_down) == receipt::kind::accepted));
   BOOST_TEST(power() == "Off");
-  BOOST_TEST(fault_of(await<void>(
-                 [&](auto done) { caller.set_next_boot(to(), boot_device::pxe, done); })) == "");
+  BOOST_TEST(fault_of(await<void>([&](const auto& done) {
+               caller.set_next_boot(to(), boot_device::pxe, done);
+             })) == "");
   reset(power_signal::on);
   BOOST_TEST(power() == "On");
   reset(power_signal::restart);
@@ -162,7 +164,7 @@ BOOST_FIXTURE_TEST_CASE(power_and_the_boot_device_reach_the_node, one_bmc, *with
 BOOST_FIXTURE_TEST_CASE(a_reset_whose_reply_is_lost_is_not_repeated, one_bmc, *with_ipmi_sim) {
   const lossy_path path{bmc};
   ipmi::client hasty{{.connect_timeout = 1500ms}};
-  const auto got = await<receipt>([&](auto done) {
+  const auto got = await<receipt>([&](const auto& done) {
     hasty.reset({path.address(), {bmc.account()}}, power_signal::restart, done);
   });
   BOOST_TEST((got.value().what == receipt::kind::unknown));
@@ -177,8 +179,8 @@ BOOST_FIXTURE_TEST_CASE(silent_controllers_hold_up_no_live_one, one_bmc, *with_i
   for (const auto& each : dead)
     patient.poll({each.address(), {bmc.account()}, true}, [&](const auto&) { ++given_up; });
   for (int round = 0; round < 100; ++round)
-    BOOST_REQUIRE_EQUAL(fault_of(await<observation>([&](auto done) { patient.poll(to(), done); })),
-                        "");
+    BOOST_REQUIRE_EQUAL(
+        fault_of(await<observation>([&](const auto& done) { patient.poll(to(), done); })), "");
   BOOST_TEST(given_up == 0);
 }
 

@@ -23,7 +23,7 @@ struct one_console {
     relay.join(id,
                {"n0", [joined](const auto&) { joined->set_value(); },
                 [left](const std::string& why) { left->set_value(why); }},
-               [&](auto done) {
+               [&](const auto& done) {
                  ++lines_opened;
                  caller.open_console({bmc.address(), {who}}, done);
                });

@@ -51,10 +51,11 @@ struct scripted_power : machine {
   }
 
   auto reset(power_signal signal) {
-    return await<receipt>([&](auto done) { caller.reset(to, "", signal, done); });
+    return await<receipt>([&](const auto& done) { caller.reset(to, "", signal, done); });
   }
   std::string boot(boot_device device) {
-    const auto set = await<void>([&](auto done) { caller.set_next_boot(to, "", device, done); });
+    const auto set =
+        await<void>([&](const auto& done) { caller.set_next_boot(to, "", device, done); });
     return set ? "" : set.error().reason;
   }
 

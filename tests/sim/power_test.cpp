@@ -23,7 +23,9 @@ std::expected<T, failure> await(const std::function<void(redfish::callback<T>)>&
 struct one_node {
   one_node() {
     to.origin = run("list").items().at(0)["url"].text();
-    to.pin = await<redfish::certificate>([&](auto done) { caller.contact(to, done); }).value().pin;
+    to.pin = await<redfish::certificate>([&](const auto& done) { caller.contact(to, done); })
+                 .value()
+                 .pin;
   }
 
   value run(std::string_view line) const {
@@ -31,13 +33,13 @@ struct one_node {
     return running->run({std::string{words[0]}, {words.begin() + 1, words.end()}}).value();
   }
   power_reading read() {
-    return await<power_reading>([&](auto done) { caller.read_power(to, "", done); }).value();
+    return await<power_reading>([&](const auto& done) { caller.read_power(to, "", done); }).value();
   }
   auto reset(power_signal signal) {
-    return await<receipt>([&](auto done) { caller.reset(to, "", signal, done); });
+    return await<receipt>([&](const auto& done) { caller.reset(to, "", signal, done); });
   }
   auto boot(boot_device device) {
-    return await<void>([&](auto done) { caller.set_next_boot(to, "", device, done); });
+    return await<void>([&](const auto& done) { caller.set_next_boot(to, "", device, done); });
   }
   std::string resets() const { return to_json(run("stats")["resets"]["x1c0s0b0n0"]); }
 

@@ -170,7 +170,8 @@ power_task node_task::wish(power_signal signal, const power_reading& seen) const
 power_task node_task::end(power_outcome outcome, std::string detail) const {
   auto ended = last_;
   ended.outcome = outcome;
-  ended.detail = outcome == done ? last_.detail : std::move(detail);
+  if (outcome != done)
+    ended.detail = std::move(detail);
   ended.power = power_;
   return ended;
 }
