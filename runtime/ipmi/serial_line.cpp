@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <ipmiconsole.h>
 
+#include <future>
+#include <thread>
+
 namespace muster::ipmi {
 namespace {
 
@@ -10,13 +13,22 @@ constexpr int library_default = -1;
 /// The library keeps the port in a signed number of 16 bits.
 constexpr std::uint16_t highest_port = 32767;
 
+/// Gives the consoles back. A controller that has died would hold the process for a whole session
+/// timeout.
+void stop_engine() {
+  std::packaged_task<void()> teardown{[] { ipmiconsole_engine_teardown(1); }};
+  const auto ended = teardown.get_future();
+  std::thread{std::move(teardown)}.detach();
+  ended.wait_for(std::chrono::seconds{2});
+}
+
 /// The engine is one for the process, and starts with the first console.
 bool start_engine() {
   static const struct engine {
     bool runs = ipmiconsole_engine_init(1, 0) == 0;
     ~engine() {
       if (runs)
-        ipmiconsole_engine_teardown(1);
+        stop_engine();
     }
   } started;
   return started.runs;
