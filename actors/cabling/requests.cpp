@@ -13,6 +13,11 @@ using storage::transaction;
 
 constexpr std::size_t max_root_bytes = 256 << 10;
 
+struct labelled_target {
+  std::string label;
+  result<snmp::target> to;
+};
+
 }  // namespace
 
 request_performer::request_performer(hub_context& hub)
@@ -30,14 +35,17 @@ void request_performer::read(const std::string& xname,
       store(xname, ip, std::move(read), done);
     });
   };
-  const auto start = [this, xname, poll, done = std::move(done)](result<snmp::target> to,
+  const auto start = [this, xname, poll, done = std::move(done)](result<labelled_target> found,
                                                                  sequence) {
+    if (!found)
+      return done(pass(found));
+    auto& [label, to] = *found;
     // A switch that nothing lets us read has not failed.
     if (!to)
-      return done(switch_news{xname, reach::unseen, to.error().message});
+      return done(switch_news{label, reach::unseen, to.error().message});
     if (normalize_ip(to->address.host))
       return poll(*to);
-    resolvers_.post([this, xname, poll, done, named = std::move(*to)]() mutable {
+    resolvers_.post([this, xname, poll, done, named = std::move(*found->to)]() mutable {
       const auto ip = snmp::look_up(named.address.host);
       if (!ip)
         return store(xname, "",
@@ -46,9 +54,13 @@ void request_performer::read(const std::string& xname,
       poll(named);
     });
   };
-  hub_.journal.update<snmp::target>(
+  hub_.journal.update<labelled_target>(
       std::string{by_the_hub},
-      [this, xname](transaction& read) { return target_for(read, policy_.secrets, xname); }, start);
+      [this, xname](transaction& read) {
+        return labelled_target{read.plan()->label_of(xname),
+                               target_for(read, policy_.secrets, xname)};
+      },
+      start);
 }
 
 void request_performer::store(const std::string& xname, std::string ip,

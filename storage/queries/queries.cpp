@@ -1,7 +1,8 @@
 #include "storage/queries/queries.hpp"
 
+#include "messages/cabling.hpp"
 #include "storage/queries/boot_views.hpp"
-#include "storage/queries/views.hpp"
+#include "storage/queries/cabling_views.hpp"
 
 namespace muster::storage {
 namespace {
@@ -24,6 +25,10 @@ reply list_credentials(const snapshot& view, const api_call& /*call*/) {
     rows.add(value::object{{"kind", pieces[0]},
                            {"scope", pieces[1] == "s0" ? "default" : pieces[1]},
                            {"user", credential.user}});
+  });
+  view.each<snmp_login_record>([&](std::string_view scope, const snmp_login_record& login) {
+    rows.add(value::object{
+        {"kind", "snmp"}, {"scope", scope == "s0" ? "default" : scope}, {"user", login.user}});
   });
   return rows.finish();
 }
@@ -59,6 +64,9 @@ std::vector<route> query_routes(const store& source) {
   add("/plan", {}, show_plan);
   add("/history", {"name!"}, show_history);
   add("/events", {"since", "limit"}, list_events);
+  add("/plan/verify", {}, verify_plan);
+  add("/switches", {"set"}, list_switches);
+  add("/switches/ports", {"set"}, list_ports);
   add("/boot", {"set"}, list_boot_choices);
   add("/boot/entries", {}, list_boot_entries);
   add("/images", {}, list_images);

@@ -28,6 +28,26 @@ void check_switches(const cable_survey& survey, std::vector<finding>& found) {
   }
 }
 
+/// One that carries few MACs and no LLDP still carries what other switches have on planned ports.
+void find_quiet_uplinks(std::map<std::string, std::vector<surveyed_port>>& by_switch) {
+  std::map<std::string, std::string_view> planned_on;
+  for (const auto& [xname, ports] : by_switch)
+    for (const auto& port : ports)
+      for (const auto& mac : port.planned != nullptr ? port.seen.macs : std::vector<std::string>{})
+        planned_on[mac] = xname;
+  for (auto& [xname, ports] : by_switch) {
+    for (auto& port : ports) {
+      const auto is_from_afar = [&](const std::string& mac) {
+        return planned_on.contains(mac) && planned_on[mac] != port.switch_xname;
+      };
+      if (port.planned == nullptr && std::ranges::any_of(port.seen.macs, is_from_afar)) {
+        port.seen.uplink = true;
+        port.seen.macs.clear();
+      }
+    }
+  }
+}
+
 }  // namespace
 
 cable_survey::cable_survey(const snapshot& store) : view{store}, plan{store.plan()} {
@@ -38,6 +58,7 @@ cable_survey::cable_survey(const snapshot& store) : view{store}, plan{store.plan
     for (std::size_t index = 0; index < cables.size(); ++index)
       ports[std::string{xname}].push_back({std::string{xname}, record.ports[index], cables[index]});
   });
+  find_quiet_uplinks(ports);
 }
 
 std::string cable_survey::describe(const surveyed_port& port) const {

@@ -37,8 +37,7 @@ class placement_check {
   void run() {
     for (const auto& [xname, ports] : survey_.ports)
       for (const auto& port : ports)
-        if (!is_uplink(port))
-          note_strays(port);
+        note_strays(port);
     for (const auto& [owner, port] : strays_)
       report_stray(owner, *port);
     for (const auto& [xname, ports] : survey_.ports)
@@ -75,16 +74,6 @@ class placement_check {
   std::string owner_of(const std::string& mac) const {
     const auto found = owners_.find(mac);
     return found == owners_.end() ? "" : found->second;
-  }
-
-  /// One that carries few MACs and no LLDP still carries what other switches have on planned ports.
-  bool is_uplink(const surveyed_port& port) const {
-    return port.seen.uplink ||
-           (port.planned == nullptr && std::ranges::any_of(port.seen.macs, [&](auto& mac) {
-              return std::ranges::any_of(seen_at_.at(mac), [&](auto* other) {
-                return other->planned != nullptr && other->switch_xname != port.switch_xname;
-              });
-            }));
   }
 
   void note_strays(const surveyed_port& port) {
@@ -166,7 +155,7 @@ class placement_check {
   }
 
   void check_unplanned(const surveyed_port& port) {
-    if (!port.seen.macs.empty() && !is_uplink(port) &&
+    if (!port.seen.macs.empty() &&
         std::ranges::all_of(port.seen.macs, [&](auto& mac) { return owner_of(mac).empty(); }))
       found_.push_back({"unplanned_port", "", &port,
                         fmt::format("{} has {}, and no cable in the plan", survey_.describe(port),

@@ -99,6 +99,8 @@ class discovery {
     if (!powers_off)
       return {};
     say("powering off");
+    // Nothing that is still on its way to a serial console would arrive.
+    here_.pause(1s);
     return controller_.power_off();
   }
 

@@ -15,6 +15,7 @@ std::vector<figure> rewalk(effort size);
 std::vector<figure> scale(effort size);
 std::vector<figure> past(effort size);
 std::vector<figure> fold(effort size);
+std::vector<figure> switches(effort size);
 std::vector<figure> boot(effort size);
 
 }  // namespace muster::bench

@@ -17,11 +17,12 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr std::array<benchmark, 6> benchmarks{{{"discover", discover},
+constexpr std::array<benchmark, 7> benchmarks{{{"discover", discover},
                                                {"rewalk", rewalk},
                                                {"scale", scale},
                                                {"past", past},
                                                {"fold", fold},
+                                               {"switches", switches},
                                                {"boot", boot}}};
 
 struct report {

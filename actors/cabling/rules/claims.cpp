@@ -71,12 +71,13 @@ class decision {
       return false;
     const auto origin = placed_origin();
     out_.next = action::rest;
-    if (endpoint_of(origin).value_or(endpoint{}).host == asked_.ip ||
-        !addresses().allows(asked_.ip))
+    if (!addresses().allows(asked_.ip))
       return true;
-    out_.origins = {addresses().origin_at(asked_.ip, is_ipmi(origin))};
-    move_to(out_.origins[0]);
-    out_.next = action::adopt;
+    if (endpoint_of(origin).value_or(endpoint{}).host != asked_.ip)
+      move_to(addresses().origin_at(asked_.ip, is_ipmi(origin)));
+    out_.origins = {placed_origin()};
+    if (here_->record.origin != out_.origins[0])
+      out_.next = action::adopt;
     return true;
   }
 

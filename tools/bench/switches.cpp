@@ -1,0 +1,196 @@
+// The hub reads a room's switches over SNMPv3, some of them dead, against snmpbulkwalk.
+#include <unistd.h>
+
+#include <algorithm>
+#include <future>
+
+#include "messages/api.hpp"
+#include "runtime/http/fetch.hpp"
+#include "runtime/snmp/tables.hpp"
+#include "tools/bench/benchmarks.hpp"
+#include "tools/bench/daemon.hpp"
+
+namespace muster::bench {
+namespace {
+
+namespace mib = snmp::mib;
+
+constexpr std::size_t ports = 48;
+constexpr std::string_view user = "muster";
+constexpr std::string_view password = "simulated";
+
+/// Every tenth is a spare, which is dead in half of the rounds.
+bool is_spare(std::size_t index) {
+  return index % 10 == 0;
+}
+
+std::string address_of(std::size_t index) {
+  return fmt::format("127.80.{}.{}:{}", ::getpid() % 256, index + 1, 16000 + ::getpid() % 1000);
+}
+
+std::string plan_of(std::size_t count) {
+  std::string plan;
+  for (std::size_t index = 0; index < count; ++index)
+    plan += fmt::format(R"([[switches]]
+xname = "x{0}c0w1"
+name = "{1}{0}"
+address = "{2}"
+[[nodes]]
+xname = "x{0}c0s[1-{3}]b0n0"
+switch = "x{0}c0w1"
+port = "1/1/[1-{3}]"
+)",
+                        index + 1, is_spare(index) ? "spare" : "leaf", address_of(index), ports);
+  return plan;
+}
+
+class switch_room {
+ public:
+  explicit switch_room(std::size_t count)
+      : count_{count},
+        plan_{files_.write("plan.toml", plan_of(count))},
+        simulator_{files_,
+                   "muster-sim",
+                   {"--dir", files_ / "sim", "serve", "--plan", plan_},
+                   "sim/sim.json"},
+        hub_{files_,
+             "musterd",
+             {"--data", files_ / "data", "--listen", "127.0.0.1:0", "--config",
+              files_.write("muster.toml", "[switches]\npoll_interval = \"24h\"\n")},
+             "data/client.json"} {
+    for (std::size_t index = 0; index < count; ++index)
+      (is_spare(index) ? spares_ : leaves_).push_back(fmt::format("x{}c0w1", index + 1));
+    call("PUT", "/credentials/snmp",
+         to_json(value::object{{"user", user}, {"password", password}}));
+    call("PUT", "/plan?format=toml", files_.read("plan.toml"));
+    call("POST", "/switches/poll", "{}");
+  }
+
+  /// The seconds until the leaves' readings are stored, while the spares are being read too.
+  double poll(bool spares_are_dead) {
+    std::vector<std::string> order{sibling("muster-sim"), "--dir", files_ / "sim", "silence-switch",
+                                   join(spares_, ",")};
+    if (!spares_are_dead)
+      order.emplace_back("--undo");
+    output_of(order);
+    const auto read = [this](const std::vector<std::string>& names) {
+      call("POST", "/switches/poll", to_json(value::object{{"set", join(names, ",")}}));
+    };
+    const stopwatch watch;
+    auto spares = std::async(std::launch::async, read, std::cref(spares_));
+    read(leaves_);
+    const auto seconds = watch.seconds();
+    spares.get();
+    const auto all = call("GET", "/switches");
+    expect_count("switches that were read whole",
+                 std::ranges::count_if(all.items(),
+                                       [](const value& one) {
+                                         return one["reason"].is_null() &&
+                                                one["problems"].items().empty() &&
+                                                one["ports_up"] == ports + 1;
+                                       }),
+                 spares_are_dead ? leaves_.size() : count_);
+    const auto listed = call("GET", "/switches/ports");
+    expect_count("ports with one MAC",
+                 std::ranges::count_if(listed.items(),
+                                       [](auto& one) { return one["macs"].items().size() == 1; }),
+                 count_ * ports);
+    return seconds;
+  }
+
+  /// One process for each leaf walks all that it has, which is just what the hub reads.
+  double walk() const {
+    std::string addresses;
+    for (std::size_t index = 0; index < count_; ++index)
+      addresses += is_spare(index) ? "" : address_of(index) + "\n";
+    const auto list = files_.write("addresses", addresses);
+    const std::string secret{password};
+    const stopwatch watch;
+    const auto walked = output_of({"env",
+                                   "MIBS=",
+                                   "MIBDIRS=" + files_ / "none",
+                                   "SNMP_PERSISTENT_DIR=" + files_ / "snmp",
+                                   "xargs",
+                                   "-P8",
+                                   "-I{}",
+                                   "snmpbulkwalk",
+                                   "-v3",
+                                   "-l",
+                                   "authPriv",
+                                   "-u",
+                                   std::string{user},
+                                   "-a",
+                                   "SHA",
+                                   "-A",
+                                   secret,
+                                   "-x",
+                                   "AES",
+                                   "-X",
+                                   secret,
+                                   "-On",
+                                   "-Cr50",
+                                   "{}",
+                                   ".1.3"},
+                                  list);
+    const auto seconds = watch.seconds();
+    expect_count("port names that snmpbulkwalk read",
+                 std::ranges::count_if(
+                     split(walked, '\n'),
+                     [](auto line) { return line.contains(fmt::format("{}.1", mib::if_name.id)); }),
+                 leaves_.size() * (ports + 1));
+    return seconds;
+  }
+
+ private:
+  value call(std::string method, std::string_view path, std::string body = "") const {
+    check_interrupt();
+    const auto& client = hub_.description();
+    const auto reply =
+        must(http::fetch({.method = std::move(method),
+                          .url = fmt::format("{}{}{}", client["url"].text(), api_root, path),
+                          .body = std::move(body),
+                          .headers = {"Authorization: Bearer " + client["token"].text()}}));
+    if (reply.status != 200)
+      throw failure{fmt::format("{}: {}", path, reply.body)};
+    return must(parse_json(reply.body));
+  }
+
+  std::size_t count_;
+  workspace files_;
+  std::string plan_;
+  daemon simulator_;
+  daemon hub_;
+  std::vector<std::string> leaves_;
+  std::vector<std::string> spares_;
+};
+
+}  // namespace
+
+std::vector<figure> switches(effort size) {
+  const std::size_t count = size == effort::full ? 200 : 20;
+  switch_room room{count};
+  std::vector<double> all_alive;
+  std::vector<double> some_dead;
+  std::vector<double> walked;
+  for (int round = 0; round < (size == effort::full ? 7 : 1); ++round) {
+    all_alive.push_back(room.poll(false));
+    some_dead.push_back(room.poll(true));
+    walked.push_back(room.walk());
+  }
+  const auto work = fmt::format(
+      "Read the live ones of {} switches of {} ports, a tenth of them dead", count, ports);
+  return {{work,
+           "s",
+           {median(some_dead)},
+           "the same switches with none dead",
+           {median(all_alive)},
+           {target::kind::times_at_most, 1.2}},
+          {work,
+           "s",
+           {median(some_dead)},
+           "snmpbulkwalk, 8 at a time, on the live ones alone",
+           {median(walked)},
+           {target::kind::times_faster, 1}}};
+}
+
+}  // namespace muster::bench
