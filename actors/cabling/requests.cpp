@@ -2,7 +2,7 @@
 
 #include "actors/cabling/rules/switch_logins.hpp"
 #include "messages/event.hpp"
-#include "storage/plan_index.hpp"
+#include "storage/lock_table.hpp"
 
 namespace muster::cabling {
 namespace {
@@ -12,6 +12,12 @@ using std::chrono::milliseconds;
 using storage::transaction;
 
 constexpr std::size_t max_root_bytes = 256 << 10;
+
+/// The hub's own host does not run the discovery image.
+bool is_locked(transaction& change, const location& node) {
+  const storage::own_host elsewhere;
+  return storage::lock_table::guarding(change, elsewhere).lock_of(node).has_value();
+}
 
 struct labelled_target {
   std::string label;
@@ -24,7 +30,7 @@ request_performer::request_performer(hub_context& hub)
     : hub_{hub},
       policy_{hub.keys.secrets(),
               crypto::random_password,
-              [](transaction&, const location&) { return false; },
+              is_locked,
               {hub.config.redfish_port, hub.config.ipmi_port, hub.config.gateways}},
       switches_{{.request_timeout = duration_cast<milliseconds>(hub.config.switch_timeout)}} {}
 

@@ -1,2 +1,2 @@
-muster_library(power power_rules actors_support runtime_ipmi runtime_redfish)
+muster_library(power power_rules actors_support queries runtime_ipmi runtime_redfish)
 muster_add_folders()

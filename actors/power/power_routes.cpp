@@ -1,8 +1,9 @@
 // Operations, the live state, and locks.
 #include "actors/power/lock_keeper.hpp"
 #include "actors/power/routes.hpp"
-#include "actors/power/rules/views.hpp"
+#include "actors/power/rules/operations.hpp"
 #include "messages/hardware.hpp"
+#include "storage/queries/power_views.hpp"
 #include "storage/selection.hpp"
 
 namespace muster::power {
@@ -128,15 +129,6 @@ void read_status(const storage::store& store, controllers& hardware, const api_c
   reply->count_one();
 }
 
-auto reading(const storage::store& store, auto query) {
-  return [&store, query](const api_call& call, const api_responder& respond) {
-    respond(storage::guarded([&]() -> result<std::string> {
-      const auto view = store.at(call["at"]);
-      return view ? query(*view, call) : pass(view);
-    }));
-  };
-}
-
 auto changing_locks(storage::journal& journal, auto decide) {
   return committing(journal, [decide](transaction& change, const api_call& call) {
     return decide(change, call, read_own_host(), storage::wall_clock());
@@ -159,17 +151,10 @@ void add_power_routes(hub_context& hub, controllers& hardware) {
                    })},
        {"POST", "/power/cancel", operator_, {"id!"}, committing(hub.journal, cancel)},
        {"GET",
-        "/power/operation",
-        viewer,
-        {"id!", "brief?", "at"},
-        reading(hub.store, show_operation)},
-       {"GET", "/power/operations", viewer, {"at"}, reading(hub.store, list_operations)},
-       {"GET",
         "/power/status",
         viewer,
         {"set"},
         std::bind_front(read_status, std::cref(hub.store), std::ref(hardware))},
-       {"GET", "/locks", viewer, {"set", "at"}, reading(hub.store, list_locks)},
        {"POST",
         "/locks",
         operator_,

@@ -3,6 +3,7 @@
 #include "messages/cabling.hpp"
 #include "storage/queries/boot_views.hpp"
 #include "storage/queries/cabling_views.hpp"
+#include "storage/queries/power_views.hpp"
 
 namespace muster::storage {
 namespace {
@@ -70,6 +71,9 @@ std::vector<route> query_routes(const store& source) {
   add("/boot", {"set"}, list_boot_choices);
   add("/boot/entries", {}, list_boot_entries);
   add("/images", {}, list_images);
+  add("/locks", {"set"}, list_locks);
+  add("/power/operation", {"id!", "brief?"}, show_operation);
+  add("/power/operations", {}, list_operations);
   add("/tokens", {}, list_tokens, role::admin);
   add("/credentials", {}, list_credentials, role::operator_);
   add("/diff", {"from!", "set"}, [&source](const snapshot& after, const api_call& call) -> reply {

@@ -2,6 +2,7 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include <boost/test/unit_test.hpp>
@@ -166,6 +167,20 @@ BOOST_AUTO_TEST_CASE(an_image_with_another_key_tells_the_hub_nothing_and_a_lease
   });
   BOOST_TEST(node("rs3")["state"].text() == "On");
   BOOST_TEST(node("rs1")["state"].text() == "Empty");
+}
+
+BOOST_AUTO_TEST_CASE(a_locked_location_stays_on_and_a_nameless_lock_follows_a_move) {
+  start();
+  muster("lock rs1");
+  admit_to_switches();
+  shows("rs1", "done: it is locked, and so stays on");
+  lists("nodes rs2", "Off");
+  BOOST_TEST(node("rs1")["state"].text() == "On");
+  muster("plan add x9c0s1b0n0");
+  muster("lock x9c0s1b0n0");
+  muster("plan move x9c0s1 x9c0s2 --yes");
+  stop_hub(SIGTERM);
+  BOOST_TEST(json("locks x9 --store " + dir / "hub").items().at(0)["xname"].text() == "x9c0s2b0n0");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

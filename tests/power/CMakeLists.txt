@@ -1,1 +1,1 @@
-muster_test(power power_rules)
+muster_test(power power_rules queries)

@@ -1,6 +1,7 @@
 // Locks, through changes of the plan.
 #include <boost/test/unit_test.hpp>
 
+#include "storage/queries/power_views.hpp"
 #include "tests/power/virtual_nodes.hpp"
 
 using namespace muster;
@@ -64,7 +65,7 @@ BOOST_AUTO_TEST_CASE(a_lock_follows_a_move_and_outlasts_a_removal) {
 
   replan(std::nullopt, xname(2));
   settle();
-  BOOST_TEST(power::list_locks(store->latest(), {}).value().contains(R"("planned":false)"));
+  BOOST_TEST(storage::list_locks(store->latest(), {}).value().contains(R"("planned":false)"));
   replan(location{.xname = xname(2), .name = "other"});
   settle();
   BOOST_TEST(locked() == "cn1,other");

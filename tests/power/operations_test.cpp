@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(a_crash_at_any_step_sends_no_signal_twice) {
       begin("cn[1-3]", {.action = action, .chunk = 2, .stagger_ms = 100, .grace_ms = 300}).value();
       for (int taken = 0; taken < steps; ++taken)
         step();
-      crashed = power::ledger_in(store->latest()).open.empty() ? 0 : 1;
+      crashed = storage::ledger_in(store->latest()).open.empty() ? 0 : 1;
       if (crashed == 1)
         restart();
       outcomes.insert(finish());

@@ -2,9 +2,9 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "actors/power/rules/views.hpp"
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
+#include "storage/queries/power_views.hpp"
 
 namespace muster::test {
 

@@ -7,6 +7,7 @@
 #include "actors/hardware/rules/trust.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/plan_rules.hpp"
+#include "messages/power_records.hpp"
 #include "messages/xname.hpp"
 #include "storage/selection.hpp"
 
@@ -110,6 +111,16 @@ void move_credentials(transaction& change, const plan& wanted, const renaming& r
       });
 }
 
+/// One that has its node's name or nid follows by that.
+void move_lock(transaction& change, const std::string& from, const std::string& to) {
+  const auto lock = from == to ? std::nullopt : change.get<lock_record>(from);
+  if (!lock || !lock->locked || !lock->name.empty() || lock->nid)
+    return;
+  change.erase<lock_record>(from);
+  change.put(to, *lock);
+  change.emit("lock.moved", to, value::object{{"from", from}}, {from, to});
+}
+
 void store(transaction& change, const plan_difference& difference, const plan& wanted,
            std::uint64_t revision, const renaming& rename) {
   const auto& places = difference.locations;
@@ -129,6 +140,7 @@ void store(transaction& change, const plan_difference& difference, const plan& w
     const bool moves = successor != place.xname && change.plan()->at(successor) == nullptr;
     retire_controller(change, place.xname, moves ? successor : "");
     change.follow(cause);
+    move_lock(change, place.xname, successor);
   }
   move_credentials(change, wanted, rename);
   store(change, places);

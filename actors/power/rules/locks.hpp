@@ -1,56 +1,15 @@
-// Which nodes no power action may touch. What the hub would lock by itself counts as locked before
-// that is stored, so there is no moment after a change of the plan at which it is open.
+// Setting and lifting locks.
 #pragma once
 
 #include <set>
 
 #include "messages/api.hpp"
-#include "messages/power_records.hpp"
-#include "storage/plan_index.hpp"
-#include "storage/transaction.hpp"
+#include "storage/lock_table.hpp"
 
 namespace muster::power {
 
-/// The machine that the hub runs on.
-struct own_host {
-  /// In lower case, without the domain.
-  std::set<std::string> names;
-  std::set<std::string> ips;
-  std::set<std::string> macs;
-};
-
-class lock_table {
- public:
-  /// Both outlive the table.
-  lock_table(const storage::snapshot& view, const own_host& host);
-  /// Any change to the locks or the plan before the commit has the decision made again.
-  static lock_table guarding(storage::transaction& change, const own_host& host);
-
-  /// The lock that is in force, whether it is stored yet or not.
-  std::optional<lock_record> lock_of(const location& node) const;
-  /// The lock that the node would have if nothing were stored for its location.
-  std::optional<lock_record> due_to(const location& node) const;
-  /// Where the node was when it got a lock that has not followed it yet. Empty for none.
-  std::string former_place(const location& node) const;
-  /// Whether a person has unlocked this very node in the face of its present grounds.
-  bool is_waived(const location& node) const;
-
-  const std::map<std::string, lock_record>& stored() const { return stored_; }
-  const storage::plan_index& plan() const { return *plan_; }
-
- private:
-  bool is_own_host(const location& node) const;
-
-  const storage::snapshot& view_;
-  const own_host& host_;
-  std::shared_ptr<const storage::plan_index> plan_;
-  std::map<std::string, lock_record> stored_;
-  /// The places of locks whose node is now elsewhere, by that node.
-  std::map<std::string, std::string> left_behind_;
-};
-
-/// GET /locks. It needs no running hub, and takes the parameter `set`.
-result<std::string> list_locks(const storage::snapshot& view, const api_call& call);
+using storage::lock_table;
+using storage::own_host;
 
 /// These answer with a row for each node of the call's set.
 result<value> lock_nodes(storage::transaction& change, const api_call& call, const own_host& host,

@@ -7,18 +7,12 @@
 #include <set>
 
 #include "actors/power/rules/node_task.hpp"
+#include "storage/power_operations.hpp"
 
 namespace muster::power {
 
-/// By node.
-using task_map = std::map<std::string, power_task>;
-
-struct stored_operation {
-  std::uint64_t number = 0;
-  power_operation head;
-  power_schedule schedule;
-  task_map tasks;
-};
+using storage::stored_operation;
+using storage::task_map;
 
 /// Why an intent was not stored.
 struct objection {

@@ -7,6 +7,7 @@
 namespace muster::power {
 namespace {
 
+using storage::task_key;
 using storage::transaction;
 
 constexpr std::uint64_t max_chunk = 1'000'000;
@@ -14,10 +15,6 @@ constexpr std::chrono::hours longest_wait{24};
 constexpr std::size_t max_shown_set_bytes = 4096;
 /// The subject of the events that are about many nodes.
 constexpr std::string_view whole_system = "s0";
-
-std::string task_key(std::uint64_t number, std::string_view node) {
-  return fmt::format("{}/{}", number, node);
-}
 
 /// Makes the event with which a record was last written the cause of those that follow.
 template <class T>
@@ -205,26 +202,6 @@ void cancel_stale_operations(transaction& change, timestamp now) {
     if (now > latest + stored.head.order.grace() + stored.head.order.stagger() + stale_after)
       std::ignore = cancel_operation(change, number, "the hub was down for too long");
   }
-}
-
-result<stored_operation> load_operation(const storage::snapshot& view, std::uint64_t number) {
-  const auto key = std::to_string(number);
-  auto head = view.get<power_operation>(key);
-  auto schedule = view.get<power_schedule>(key);
-  if (!head || !schedule)
-    return fail(error_kind::not_found, "there is no power operation {}", number);
-  stored_operation stored{number, std::move(*head), std::move(*schedule)};
-  const auto prefix = task_key(number, "");
-  view.each<power_task>(
-      [&](std::string_view found, const power_task& task) {
-        stored.tasks.emplace(found.substr(prefix.size()), task);
-      },
-      prefix);
-  return stored;
-}
-
-power_ledger ledger_in(const storage::snapshot& view) {
-  return view.get<power_ledger>(power_ledger::key).value_or(power_ledger{});
 }
 
 }  // namespace muster::power

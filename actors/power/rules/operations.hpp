@@ -28,7 +28,4 @@ result<> cancel_operation(storage::transaction& change, std::uint64_t number,
 /// For a hub that starts. Nobody expects nodes to go off hours after the command.
 void cancel_stale_operations(storage::transaction& change, timestamp now);
 
-result<stored_operation> load_operation(const storage::snapshot& view, std::uint64_t number);
-power_ledger ledger_in(const storage::snapshot& view);
-
 }  // namespace muster::power

@@ -1,10 +1,10 @@
-// Reading the locks.
-#include "actors/power/rules/locks.hpp"
+#include "storage/lock_table.hpp"
+
+#include <algorithm>
 
 #include "messages/event.hpp"
-#include "storage/selection.hpp"
 
-namespace muster::power {
+namespace muster::storage {
 namespace {
 
 /// An inventory without its parts, which take most of the time to decode.
@@ -16,13 +16,9 @@ struct interfaces_only {
   static void fields(auto& self, auto&& field) { field("interfaces", self.interfaces); }
 };
 
-value text_or_null(const std::string& text) {
-  return text.empty() ? value{} : value{text};
-}
-
 }  // namespace
 
-lock_table::lock_table(const storage::snapshot& view, const own_host& host)
+lock_table::lock_table(const snapshot& view, const own_host& host)
     : view_{view}, host_{host}, plan_{view.plan()} {
   view.each<lock_record>([&](std::string_view xname, const lock_record& lock) {
     stored_.emplace(xname, lock);
@@ -34,7 +30,7 @@ lock_table::lock_table(const storage::snapshot& view, const own_host& host)
   });
 }
 
-lock_table lock_table::guarding(storage::transaction& change, const own_host& host) {
+lock_table lock_table::guarding(transaction& change, const own_host& host) {
   change.plan();
   return {change.whole<lock_record>(), host};
 }
@@ -88,33 +84,4 @@ std::optional<lock_record> lock_table::lock_of(const location& node) const {
   return is_waived(node) ? std::nullopt : due_to(node);
 }
 
-result<std::string> list_locks(const storage::snapshot& view, const api_call& call) {
-  const auto chosen = storage::select(view, call["set"]);
-  if (!chosen)
-    return pass(chosen);
-  const own_host unknown;
-  const lock_table locks{view, unknown};
-  value::array rows;
-  const auto add = [&](const std::string& xname, const lock_record& lock, bool planned) {
-    rows.emplace_back(
-        value::object{{"xname", xname},
-                      {"name", text_or_null(lock.name)},
-                      {"reason", text_or_null(lock.reason)},
-                      {"by", lock.by},
-                      {"since", lock.since == timestamp{} ? value{} : value{to_string(lock.since)}},
-                      {"planned", planned}});
-  };
-  for (const auto* node : chosen->nodes()) {
-    // A waiver may be about the hub's own host, which a store cannot know.
-    const auto found = locks.stored().find(node->xname);
-    const auto lock = found == locks.stored().end() ? locks.due_to(*node) : found->second;
-    if (lock && lock->locked)
-      add(node->xname, *lock, true);
-  }
-  for (const auto& [xname, lock] : locks.stored())
-    if (call["set"].empty() && lock.locked && locks.plan().at(xname) == nullptr)
-      add(xname, lock, false);
-  return to_json(rows);
-}
-
-}  // namespace muster::power
+}  // namespace muster::storage

@@ -1,15 +1,12 @@
-#include "actors/power/rules/views.hpp"
+#include "storage/queries/power_views.hpp"
 
 #include "messages/nodeset.hpp"
+#include "storage/lock_table.hpp"
 
-namespace muster::power {
+namespace muster::storage {
 namespace {
 
 constexpr std::uint64_t listed_operations = 20;
-
-value text_or_null(std::string_view text) {
-  return text.empty() ? value{} : value{text};
-}
 
 value head_of(const stored_operation& stored) {
   const auto& [order, set, by, requested, cancelled, finished] = stored.head;
@@ -24,13 +21,13 @@ value head_of(const stored_operation& stored) {
                        {"grace_seconds", seconds(order.grace_ms)},
                        {"by", by},
                        {"requested", to_string(requested)},
-                       {"cancelled", text_or_null(cancelled)},
+                       {"cancelled", or_null(cancelled)},
                        {"finished", finished}};
 }
 
 }  // namespace
 
-value describe(const stored_operation& stored, const storage::plan_index& plan, bool brief) {
+value describe(const stored_operation& stored, const plan_index& plan, bool brief) {
   std::map<std::string_view, std::size_t> counts;
   value::array nodes;
   const auto add = [&](const std::string& xname, const power_task* task, const value& chunk) {
@@ -44,11 +41,11 @@ value describe(const stored_operation& stored, const storage::plan_index& plan, 
     const bool has_state = task != nullptr && task->power;
     nodes.emplace_back(
         value::object{{"xname", xname},
-                      {"name", place == nullptr ? value{} : text_or_null(place->name)},
+                      {"name", place == nullptr ? value{} : or_null(place->name)},
                       {"chunk", chunk},
                       {"outcome", outcome},
                       {"state", has_state ? name_of(*task->power) : value{}},
-                      {"detail", task == nullptr ? value{} : text_or_null(task->detail)}});
+                      {"detail", task == nullptr ? value{} : or_null(task->detail)}});
   };
   value::array chunks;
   for (const auto& chunk : stored.schedule.chunks) {
@@ -75,7 +72,7 @@ value describe(const stored_operation& stored, const storage::plan_index& plan, 
   return described;
 }
 
-result<std::string> show_operation(const storage::snapshot& view, const api_call& call) {
+reply show_operation(const snapshot& view, const api_call& call) {
   const auto number = call.number("id", 0);
   const auto stored = number ? load_operation(view, *number) : pass(number);
   if (!stored)
@@ -83,7 +80,7 @@ result<std::string> show_operation(const storage::snapshot& view, const api_call
   return to_json(describe(*stored, *view.plan(), call.is_true("brief")));
 }
 
-result<std::string> list_operations(const storage::snapshot& view, const api_call& /*call*/) {
+reply list_operations(const snapshot& view, const api_call& /*call*/) {
   const auto ledger = ledger_in(view);
   std::set<std::uint64_t, std::greater<>> numbers{ledger.open.begin(), ledger.open.end()};
   for (auto number = ledger.last; number > 0 && number + listed_operations > ledger.last; --number)
@@ -95,4 +92,33 @@ result<std::string> list_operations(const storage::snapshot& view, const api_cal
   return to_json(rows);
 }
 
-}  // namespace muster::power
+reply list_locks(const snapshot& view, const api_call& call) {
+  const auto chosen = select(view, call["set"]);
+  if (!chosen)
+    return pass(chosen);
+  const own_host unknown;
+  const lock_table locks{view, unknown};
+  value::array rows;
+  const auto add = [&](const std::string& xname, const lock_record& lock, bool planned) {
+    rows.emplace_back(
+        value::object{{"xname", xname},
+                      {"name", or_null(lock.name)},
+                      {"reason", or_null(lock.reason)},
+                      {"by", lock.by},
+                      {"since", lock.since == timestamp{} ? value{} : value{to_string(lock.since)}},
+                      {"planned", planned}});
+  };
+  for (const auto* node : chosen->nodes()) {
+    // A waiver may be about the hub's own host, which a store cannot know.
+    const auto found = locks.stored().find(node->xname);
+    const auto lock = found == locks.stored().end() ? locks.due_to(*node) : found->second;
+    if (lock && lock->locked)
+      add(node->xname, *lock, true);
+  }
+  for (const auto& [xname, lock] : locks.stored())
+    if (call["set"].empty() && lock.locked && locks.plan().at(xname) == nullptr)
+      add(xname, lock, false);
+  return to_json(rows);
+}
+
+}  // namespace muster::storage
