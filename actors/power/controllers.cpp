@@ -39,7 +39,7 @@ controllers::controllers(hub_context& hub)
       ipmi_{{.connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout)}} {}
 
 template <class T>
-void controllers::enqueue(const std::string& node, ipmi::callback<T> done,
+void controllers::enqueue(const std::string& node, bool urgent, ipmi::callback<T> done,
                           std::function<void(const controller_access&, ipmi::callback<T>)> begin) {
   const std::string controller{parent_of(node)};
   ipmi::callback<T> answer = [this, controller, done = std::move(done)](auto got) {
@@ -55,10 +55,10 @@ void controllers::enqueue(const std::string& node, ipmi::callback<T> done,
   };
   ++waiting_;
   const std::scoped_lock guard{mutex_};
-  if (const auto [queue, is_idle] = queues_.try_emplace(controller); is_idle)
+  if (const auto [behind, is_idle] = queues_.try_emplace(controller); is_idle)
     start(controller, std::move(next));
   else
-    queue->second.push_back(std::move(next));
+    (urgent ? behind->second.urgent : behind->second.others).push_back(std::move(next));
 }
 
 /// Access is looked up for each call, since trust and passwords change while an operation runs.
@@ -73,13 +73,14 @@ void controllers::start(const std::string& controller, call next) {
 void controllers::finish(const std::string& controller) {
   --waiting_;
   const std::scoped_lock guard{mutex_};
-  const auto queue = queues_.find(controller);
-  if (queue->second.empty()) {
-    queues_.erase(queue);
+  auto& [urgent, others] = queues_.at(controller);
+  auto& next = urgent.empty() ? others : urgent;
+  if (next.empty()) {
+    queues_.erase(controller);
     return;
   }
-  start(controller, std::move(queue->second.front()));
-  queue->second.pop_front();
+  start(controller, std::move(next.front()));
+  next.pop_front();
 }
 
 ipmi::target controllers::ipmi_target(const controller_access& access, bool urgent) const {
@@ -91,7 +92,7 @@ ipmi::target controllers::ipmi_target(const controller_access& access, bool urge
 
 void controllers::read(const read_power& asked, bool urgent, ipmi::callback<power_reading> done) {
   enqueue<power_reading>(
-      asked.node, std::move(done), [this, asked, urgent](const auto& access, auto answer) {
+      asked.node, urgent, std::move(done), [this, asked, urgent](const auto& access, auto answer) {
         if (is_ipmi(access.origin))
           return ipmi_.read_power(ipmi_target(access, urgent), std::move(answer));
         redfish_.read_power(redfish_target(access, urgent), id_of(access, asked.node, asked.id),
@@ -100,25 +101,26 @@ void controllers::read(const read_power& asked, bool urgent, ipmi::callback<powe
 }
 
 void controllers::act(const carry_out& asked, ipmi::callback<receipt> done) {
-  enqueue<receipt>(asked.node, std::move(done), [this, asked](const auto& access, auto answer) {
-    const auto id = id_of(access, asked.node, asked.id);
-    if (asked.signal && is_ipmi(access.origin))
-      return ipmi_.reset(ipmi_target(access), *asked.signal, std::move(answer));
-    if (asked.signal)
-      return redfish_.reset(redfish_target(access), id, *asked.signal, std::move(answer));
-    const auto chosen = [answer = std::move(answer)](const std::expected<void, failure>& set) {
-      answer(set ? receipt_result{} : std::unexpected{set.error()});
-    };
-    if (is_ipmi(access.origin))
-      return ipmi_.set_next_boot(ipmi_target(access), *asked.device, chosen);
-    redfish_.set_next_boot(redfish_target(access), id, *asked.device, chosen);
-  });
+  enqueue<receipt>(
+      asked.node, true, std::move(done), [this, asked](const auto& access, auto answer) {
+        const auto id = id_of(access, asked.node, asked.id);
+        if (asked.signal && is_ipmi(access.origin))
+          return ipmi_.reset(ipmi_target(access), *asked.signal, std::move(answer));
+        if (asked.signal)
+          return redfish_.reset(redfish_target(access), id, *asked.signal, std::move(answer));
+        const auto chosen = [answer = std::move(answer)](const std::expected<void, failure>& set) {
+          answer(set ? receipt_result{} : std::unexpected{set.error()});
+        };
+        if (is_ipmi(access.origin))
+          return ipmi_.set_next_boot(ipmi_target(access), *asked.device, chosen);
+        redfish_.set_next_boot(redfish_target(access), id, *asked.device, chosen);
+      });
 }
 
 void controllers::open_console(const std::string& node,
                                ipmi::callback<std::shared_ptr<ipmi::serial_line>> done) {
   enqueue<std::shared_ptr<ipmi::serial_line>>(
-      node, std::move(done), [this](const auto& access, auto answer) {
+      node, true, std::move(done), [this](const auto& access, auto answer) {
         if (access.node_ids.size() > 1)
           return answer(
               cannot("its controller has several nodes, and IPMI cannot choose among them"));

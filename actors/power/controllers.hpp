@@ -36,8 +36,13 @@ class controllers {
   using access_result = std::expected<controller_access, failure>;
   using call = std::function<void(const access_result&)>;
 
+  struct queue {
+    std::deque<call> urgent;
+    std::deque<call> others;
+  };
+
   template <class T>
-  void enqueue(const std::string& node, ipmi::callback<T> done,
+  void enqueue(const std::string& node, bool urgent, ipmi::callback<T> done,
                std::function<void(const controller_access&, ipmi::callback<T>)> begin);
   void start(const std::string& controller, call next);
   void finish(const std::string& controller);
@@ -46,7 +51,7 @@ class controllers {
   hub_context& hub_;
   std::mutex mutex_;
   /// The calls behind the running one, for each controller that has one.
-  std::unordered_map<std::string, std::deque<call>> queues_;
+  std::unordered_map<std::string, queue> queues_;
   std::atomic<std::size_t> waiting_ = 0;
   std::atomic<bool> stopped_ = false;
   // Last, so that their threads stop first.

@@ -73,6 +73,12 @@ BOOST_AUTO_TEST_CASE(content_is_kept_once_and_goes_with_its_last_name) {
   BOOST_TEST(get("/images/" + digest_of_abc).status == 404U);
 }
 
+BOOST_AUTO_TEST_CASE(standard_input_is_read_from_where_it_stands) {
+  const auto* line = "read heading; \"$MUSTER_BIN/muster\" image add - --name rest";
+  BOOST_TEST(run({"/bin/sh", "-c", line}, {}, "heading\nabc").status == 0);
+  BOOST_TEST(get("/images/rest").body == "abc");
+}
+
 BOOST_AUTO_TEST_CASE(an_image_in_use_is_neither_removed_nor_replaced_by_accident) {
   add_image("kernel", "abc");
   muster("boot set cn[1-2] --kernel kernel");

@@ -64,6 +64,9 @@ chain --replace --autofree {0}/boot/script?mac=02:00:00:00:00:01&retry=5 || goto
   muster("boot set --default --no-initrd --params nid=77");
   BOOST_TEST(script("nid=1").contains(images[1]["sha256"].text() +
                                       " nid=77 xname=x3000c0s1b0n0 || goto boot_retry\nboot "));
+  const std::string quoted = R"(run="tool nid=0 -- now")";
+  BOOST_TEST(run({"muster", "boot", "set", "--default", "--params", quoted}).status == 0);
+  BOOST_TEST(script("nid=1").contains(quoted + " xname=x3000c0s1b0n0 nid=1 || "));
 }
 
 BOOST_AUTO_TEST_CASE(the_node_counts_before_its_groups_its_role_and_the_default) {

@@ -100,6 +100,20 @@ BOOST_AUTO_TEST_CASE(an_operation_outlives_its_command_and_can_be_cancelled) {
   BOOST_TEST(resets("cn5") == "null");
 }
 
+BOOST_AUTO_TEST_CASE(an_action_does_not_wait_behind_those_who_ask_for_the_state) {
+  sim("slow cn1 200");
+  std::vector<std::unique_ptr<child>> askers;
+  while (askers.size() < 30)
+    askers.push_back(
+        spawn({"muster", "power", "status", "cn[1-2]"}, fmt::format("asker{}", askers.size())));
+  const auto unanswered = [&] {
+    return std::ranges::count_if(askers, [](const auto& one) { return !one->wait({}); });
+  };
+  wait_until("one has its answer", [&] { return unanswered() < 30; });
+  muster("power nmi cn1 -y");
+  BOOST_TEST(unanswered() > 0);
+}
+
 BOOST_AUTO_TEST_CASE(management_nodes_and_the_own_host_enter_the_plan_locked) {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);

@@ -166,6 +166,22 @@ BOOST_AUTO_TEST_CASE(a_hub_that_was_down_for_hours_takes_no_further_step) {
   BOOST_TEST(node(1).got + node(2).got == "shut_down");
 }
 
+BOOST_AUTO_TEST_CASE(a_cancelled_operation_waits_out_neither_a_grace_time_nor_a_stagger) {
+  node(1).ignores_shutdown = true;
+  node(2).shutdown_time = 70min;
+  node(3).shutdown_time = 61min;
+  begin("cn[1-4]", {.action = cycle, .chunk = 1, .stagger_ms = 600'000, .grace_ms = 7'200'000})
+      .value();
+  run_until([&] { return now.time_since_epoch() >= 85min; });
+  const auto cancelled_at = now;
+  cancel();
+  BOOST_TEST(finish() == "cn[1,3] cancelled (by alice, after the shutdown); cn[2,4] done");
+  BOOST_TEST((now - cancelled_at < 1s));
+  BOOST_TEST(node(1).got + ", " + node(3).got == "shut_down, shut_down");
+  begin("cn1", {.action = off, .force = true}).value();
+  BOOST_TEST(finish() == "cn1 done");
+}
+
 BOOST_AUTO_TEST_CASE(ten_thousand_nodes_go_no_faster_than_their_controllers_answer) {
   using namespace power;
   stored_operation large{1, {{.action = off, .chunk = 500, .grace_ms = 60'000}}};

@@ -87,6 +87,11 @@ result<stored_operation> virtual_nodes::begin(const std::string& set, power_orde
   return planned;
 }
 
+void virtual_nodes::cancel() {
+  commit([&](auto& change) { return cancel_operation(change, number_, "by alice"); }).value();
+  tell(was_cancelled{"by alice"});
+}
+
 void virtual_nodes::restart() {
   effects_.clear();
   timeouts_.clear();

@@ -48,6 +48,7 @@ class virtual_nodes {
   std::string locked() const;
 
   result<power::stored_operation> begin(const std::string& set, power_order order);
+  void cancel();
   /// Loses all that is not stored, as a crash does, and takes the latest operation up.
   void restart();
   /// Carries out one effect, or lets time pass. Returns false once the operation has finished.

@@ -53,10 +53,15 @@ class progress {
 };
 
 result<value> send(invocation& call, const std::string& path, text_map parameters) {
+  const bool is_input = path == "-";
   const auto unreadable = [&] {
-    return fail("cannot read {}: {}", printable(path), std::strerror(errno));
+    return fail("cannot read {}: {}", is_input ? "standard input" : printable(path),
+                std::strerror(errno));
   };
-  const std::unique_ptr<FILE, int (*)(FILE*)> file{std::fopen(path.c_str(), "rbe"), std::fclose};
+  // /dev/stdin does not open for a socket or another user's pipe, and begins a file anew.
+  const std::unique_ptr<FILE, int (*)(FILE*)> file{
+      is_input ? ::fdopen(::dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"),
+      std::fclose};
   struct stat status{};
   if (!file || ::fstat(::fileno(file.get()), &status) != 0)
     return unreadable();
@@ -64,7 +69,7 @@ result<value> send(invocation& call, const std::string& path, text_map parameter
     return fail("{} is a directory", printable(path));
   progress line;
   // With the digest, the hub refuses a file that changes or is damaged on its way.
-  if (S_ISREG(status.st_mode) && !parameters.contains("sha256")) {
+  if (!is_input && S_ISREG(status.st_mode) && !parameters.contains("sha256")) {
     const auto digest = artifacts::digest_of_file(path, [&](std::uint64_t bytes) {
       line.show("read", bytes);
       return true;
@@ -86,19 +91,17 @@ result<value> send(invocation& call, const std::string& path, text_map parameter
 }
 
 outcome add(invocation& call) {
-  const bool is_piped = call["file"] == "-";
-  if (is_piped && !call.has("name"))
+  if (call["file"] == "-" && !call.has("name"))
     return fail("an image from standard input needs --name");
   auto parameters = call.pick({"name", "sha256", "replace"});
   parameters.emplace("name", std::filesystem::path{call["file"]}.filename());
-  return show(call, send(call, is_piped ? "/dev/stdin" : call["file"], parameters),
-              [](const value& image) {
-                const auto* verb = !image["changed"].boolean()   ? "unchanged"
-                                   : image["replaced"].is_null() ? "added"
-                                                                 : "replaced";
-                print_line(fmt::format("{} {}: {}, sha256:{}", verb, image["name"].text(),
-                                       size_text(image["size"].integer()), image["sha256"].text()));
-              });
+  return show(call, send(call, call["file"], parameters), [](const value& image) {
+    const auto* verb = !image["changed"].boolean()   ? "unchanged"
+                       : image["replaced"].is_null() ? "added"
+                                                     : "replaced";
+    print_line(fmt::format("{} {}: {}, sha256:{}", verb, image["name"].text(),
+                           size_text(image["size"].integer()), image["sha256"].text()));
+  });
 }
 
 outcome list(invocation& call) {

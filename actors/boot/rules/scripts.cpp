@@ -23,14 +23,25 @@ std::string url_of(const boot_table& table, const std::string& reference, const 
                           : fmt::format("{}{}{}", who.origin, images_path, image->sha256);
 }
 
+/// To the kernel, a blank between quotes does not end a parameter.
+std::string without_quoted_blanks(std::string params) {
+  bool is_quoted = false;
+  for (auto& letter : params) {
+    is_quoted = is_quoted != (letter == '"');
+    letter = is_quoted && letter == ' ' ? '_' : letter;
+  }
+  return params;
+}
+
 /// Adds those that the entry lacks, before a "--", after which all is for init.
 std::string command_line(const boot_entry& entry, const std::vector<std::string>& added) {
   const auto padded = " " + entry.params + " ";
-  const auto end = std::min(padded.find(" -- "), entry.params.empty() ? 0 : padded.size() - 1);
-  const std::string_view own{padded.data(), end};
+  const auto words = without_quoted_blanks(padded);
+  const auto end = std::min(words.find(" -- "), entry.params.empty() ? 0 : padded.size() - 1);
+  const std::string_view own{words.data(), end};
   // UEFI kernels load the initrd by this name.
   std::string line = entry.initrd.empty() || own.contains(" initrd=") ? "" : " initrd=initrd";
-  line += own;
+  line.append(padded, 0, end);
   for (const auto& word : added)
     if (!own.contains(" " + word.substr(0, word.find('=') + 1)))
       line.append(" ").append(word);

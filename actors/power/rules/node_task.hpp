@@ -36,6 +36,8 @@ class node_task {
   /// The outcome of a node that may take no further step.
   power_task stopped(power_outcome outcome, std::string why) const;
 
+  /// It waits for the effect of a signal that needs no operating system.
+  bool is_confirming() const { return last_.signal && last_.signal != power_signal::shut_down; }
   /// The controller's id for the node, once it is known.
   const std::string& id() const { return id_; }
 

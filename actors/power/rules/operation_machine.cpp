@@ -1,5 +1,6 @@
 #include "actors/power/rules/operation_machine.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "messages/xname.hpp"
@@ -42,7 +43,12 @@ void operation_machine::on(const power_read& told, instant now) {
   end_call(told.node);
   if (gathering_.erase(told.node) > 0)
     gather_until_ = std::min(gather_limit_, now + straggler_time);
-  follow(told.node, tasks_.at(told.node).on_reading(told.reading, now), now);
+  auto& task = tasks_.at(told.node);
+  auto move = task.on_reading(told.reading, now);
+  const auto* next = std::get_if<power_task>(&move);
+  if (!cancelled_.empty() && (next != nullptr ? !next->outcome : !task.is_confirming()))
+    move = task.stopped(power_outcome::cancelled, cancelled_);
+  follow(told.node, std::move(move), now);
 }
 
 void operation_machine::on(const intents_stored& told, instant now) {
@@ -72,11 +78,20 @@ void operation_machine::on(outcomes_stored /*told*/, instant /*now*/) {
   ask_refresh(std::exchange(storing_, {}));
 }
 
-/// The nodes that have begun are watched on, and meet the objection at their next intent.
+/// No other operation can have a node until it has its outcome, so none waits out a stagger or a
+/// grace time. Those that rest are read at once.
 void operation_machine::on(const was_cancelled& told, instant now) {
+  if (!std::exchange(cancelled_, told.why).empty())
+    return;
+  const auto stop = [&](const std::string& node) {
+    follow(node, tasks_.at(node).stopped(power_outcome::cancelled, cancelled_), now);
+  };
   for (const auto& chunk : std::exchange(chunks_, {}))
-    for (const auto& node : chunk)
-      follow(node, tasks_.at(node).stopped(power_outcome::cancelled, told.why), now);
+    std::ranges::for_each(chunk, stop);
+  for (const auto& [node, intent] : std::exchange(wishes_, {}))
+    stop(node);
+  for (auto& [due, node] : std::exchange(resting_, {}))
+    resting_.emplace(now, std::move(node));
 }
 
 void operation_machine::follow(const std::string& node, next_move move, instant now) {

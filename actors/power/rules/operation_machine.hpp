@@ -141,6 +141,8 @@ class operation_machine {
   /// What the outstanding commit holds.
   task_map storing_;
   std::size_t refreshes_ = 0;
+  /// Why, once it is.
+  std::string cancelled_;
   bool ended_ = false;
   std::vector<operation_effect> effects_;
 };
