@@ -18,8 +18,8 @@ constexpr auto names_of(check_action /*tag*/) {
 }
 
 /// `unknown` is for data that could not be read. Like `timed_out`, it is no pass.
-enum class verdict { passed, failed, unknown, timed_out };
-constexpr auto names_of(verdict /*tag*/) {
+enum class check_verdict { passed, failed, unknown, timed_out };
+constexpr auto names_of(check_verdict /*tag*/) {
   return name_list("passed", "failed", "unknown", "timed_out");
 }
 
@@ -90,7 +90,7 @@ struct check_result {
   std::string id;
   /// "Memory", "check_fs_mount_rw", or the first word of a line that bash ran.
   std::string check;
-  verdict outcome = verdict::passed;
+  check_verdict outcome = check_verdict::passed;
   check_action action = check_action::log;
   std::string expected;
   std::string observed;
