@@ -1,0 +1,1 @@
+muster_test(checks runtime_process)
