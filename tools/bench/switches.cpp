@@ -44,6 +44,10 @@ port = "1/1/[1-{3}]"
   return plan;
 }
 
+std::size_t values_in(const std::string& walked) {
+  return std::ranges::count(walked, '\n');
+}
+
 class switch_room {
  public:
   explicit switch_room(std::size_t count)
@@ -103,45 +107,34 @@ class switch_room {
     std::string addresses;
     for (std::size_t index = 0; index < count_; ++index)
       addresses += is_spare(index) ? "" : address_of(index) + "\n";
-    const auto list = files_.write("addresses", addresses);
-    const std::string secret{password};
-    const stopwatch watch;
-    const auto walked = output_of({"env",
-                                   "MIBS=",
-                                   "MIBDIRS=" + files_ / "none",
-                                   "SNMP_PERSISTENT_DIR=" + files_ / "snmp",
-                                   "xargs",
-                                   "-P8",
-                                   "-I{}",
-                                   "snmpbulkwalk",
-                                   "-v3",
-                                   "-l",
-                                   "authPriv",
-                                   "-u",
-                                   std::string{user},
-                                   "-a",
-                                   "SHA",
-                                   "-A",
-                                   secret,
-                                   "-x",
-                                   "AES",
-                                   "-X",
-                                   secret,
-                                   "-On",
-                                   "-Cr50",
-                                   "{}",
-                                   ".1.3"},
-                                  list);
-    const auto seconds = watch.seconds();
+    const auto sample = walk_of(address_of(1) + "\n");
     expect_count("port names that snmpbulkwalk read",
                  std::ranges::count_if(
-                     split(walked, '\n'),
+                     split(sample, '\n'),
                      [](auto line) { return line.contains(fmt::format("{}.1", mib::if_name.id)); }),
-                 leaves_.size() * (ports + 1));
+                 ports + 1);
+    const stopwatch watch;
+    const auto walked = walk_of(addresses);
+    const auto seconds = watch.seconds();
+    // The processes share one output, in which they break each other's lines.
+    expect_count("values that snmpbulkwalk read", values_in(walked),
+                 leaves_.size() * values_in(sample));
     return seconds;
   }
 
  private:
+  std::string walk_of(const std::string& addresses) const {
+    std::vector<std::string> words{"env", "MIBS=", "MIBDIRS=" + files_ / "none",
+                                   "SNMP_PERSISTENT_DIR=" + files_ / "snmp"};
+    const auto line = fmt::format(
+        "xargs -P8 -I@ snmpbulkwalk -v3 -l authPriv -u {0} -a SHA -A {1} -x AES -X {1} -On -Ox -Oq "
+        "-Cr50 @ .1.3",
+        user, password);
+    for (const auto word : split(line, ' '))
+      words.emplace_back(word);
+    return output_of(words, files_.write("addresses", addresses));
+  }
+
   value call(std::string method, std::string_view path, std::string body = "") const {
     check_interrupt();
     const auto& client = hub_.description();
