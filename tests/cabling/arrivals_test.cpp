@@ -248,4 +248,38 @@ BOOST_AUTO_TEST_CASE(a_server_that_was_removed_is_found_at_its_new_place) {
   BOOST_TEST(findings() == "");
 }
 
+BOOST_AUTO_TEST_CASE(a_spare_whose_controller_leased_first_and_refused_is_no_conflict) {
+  set_credentials("factory", "not-on-its-label");
+  plug("01", 1);
+  run(2min);
+  pull("01");
+  auto& spare = plug("02", 1);
+  spare.is_on = false;
+  at("192.0.2.102") = spare.controller;
+  lease_to(spare.controller_mac, "192.0.2.102");
+  run(1min);
+  BOOST_TEST(status("cn1") == "untrusted");
+  spare.is_on = true;
+  run(20s);
+  BOOST_TEST(spare.console == "cn1 (x1c0s11b0n0): done");
+  BOOST_TEST(node("cn1")["serial"].text() == "S02");
+  BOOST_TEST(arrival(spare.controller_mac) == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_spare_that_refused_its_first_password_gets_another_when_it_boots_again) {
+  plug("01", 1);
+  run(2min);
+  pull("01");
+  auto& spare = plug("02", 1);
+  spare.controller.silent = true;
+  run(20s);
+  at("192.0.2.11").silent = spare.controller.silent = false;
+  at("192.0.2.11").password = "another";
+  run(1min);
+  BOOST_TEST(status("cn1") == "refused");
+  spare.report.boot = "a second boot";
+  run(30s);
+  BOOST_TEST(spare.console == "cn1 (x1c0s11b0n0): done");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -148,6 +148,8 @@ class decision {
       placed.first_login = {report_->user, policy_.secrets.seal(policy_.make_password())};
       is_.sealed_password = placed.first_login->sealed_password;
       is_.step = step::configuring;
+      if (is_.controller_mac != asked_.mac)
+        drop_arrival(change_, is_.controller_mac, "the discovery image sets it up");
     }
     if (report_ != nullptr && here.nodes.size() == 1) {
       placed.in_band = report_->found;

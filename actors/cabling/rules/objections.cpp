@@ -15,6 +15,15 @@ bool is_same_node(const occupant& here, const claim& asked) {
          here.serials.contains(to_lower(own_serial(asked.report->found, "")));
 }
 
+/// This controller has had the location since the old one fell silent, and no login has worked yet.
+bool is_newcomer(storage::transaction& change, const occupant& here, const port_match& where) {
+  if (!here.placed || here.placed->mac != where.controller_mac)
+    return false;
+  const auto lease = change.get<arrival_record>(where.controller_mac);
+  return here.placed->first_login ||
+         (lease && lease->is_new && lease->step == arrival_step::confirming);
+}
+
 bool has_gone_silent(const occupant& here, const port_match& where) {
   switch (here.record.status) {
     case reach::reachable:
@@ -71,7 +80,7 @@ std::string objection_to(storage::transaction& change, const claim& asked, const
     return is_same_node(here, asked)
                ? ""
                : "its controller is known here, with a node of another serial";
-  if (!here.is_empty && !has_gone_silent(here, where))
+  if (!here.is_empty && !has_gone_silent(here, where) && !is_newcomer(change, here, where))
     return "the controller that is recorded there still answers";
   const auto stranger = is_one_machine ? stranger_on_port(here, *asked.report, where) : "";
   return stranger.empty() ? "" : stranger + " is on that port too";
