@@ -282,4 +282,23 @@ BOOST_AUTO_TEST_CASE(a_spare_that_refused_its_first_password_gets_another_when_i
   BOOST_TEST(spare.console == "cn1 (x1c0s11b0n0): done");
 }
 
+BOOST_AUTO_TEST_CASE(a_lease_from_before_the_planned_address_draws_no_controller_away) {
+  plug("01", 1).has_redfish = false;
+  plug("02", 2);
+  lease_to(servers.at("01").controller_mac, "192.0.2.101");
+  lease_to(servers.at("02").controller_mac, "192.0.2.102");
+  run(5min);
+  const auto before = mark();
+  crash();
+  run(5min);
+  BOOST_TEST(mark() == before);
+  BOOST_TEST(status("cn1") == "reachable");
+  BOOST_TEST(status("cn2") == "reachable");
+
+  at("192.0.2.150") = devices.extract("https://192.0.2.12").mapped();
+  lease_to(servers.at("02").controller_mac, "192.0.2.150");
+  run(2min);
+  BOOST_TEST(status("cn2") == "reachable");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -73,8 +73,17 @@ class decision {
     out_.next = action::rest;
     if (!addresses().allows(asked_.ip))
       return true;
-    if (endpoint_of(origin).value_or(endpoint{}).host != asked_.ip)
-      move_to(addresses().origin_at(asked_.ip, is_ipmi(origin)));
+    const auto host = endpoint_of(origin).value_or(endpoint{}).host;
+    const auto leased = addresses().origin_at(asked_.ip, is_ipmi(origin));
+    if (host != asked_.ip && host == addresses().planned_ip()) {
+      // The lease may be from before it was given that address. It stays placed where it answers.
+      out_.origins = {leased, origin};
+      if (!found_.visit_fault || here_->record.status == reach::unreachable)
+        out_.next = action::adopt;
+      return true;
+    }
+    if (host != asked_.ip)
+      move_to(leased);
     out_.origins = {placed_origin()};
     if (here_->record.origin != out_.origins[0])
       out_.next = action::adopt;
