@@ -301,4 +301,34 @@ BOOST_AUTO_TEST_CASE(a_lease_from_before_the_planned_address_draws_no_controller
   BOOST_TEST(status("cn2") == "reachable");
 }
 
+BOOST_AUTO_TEST_CASE(a_rival_gains_nothing_from_a_restart_or_from_a_mac_that_goes) {
+  auto& first = plug("01", 1);
+  first.is_stuck = true;
+  run(10s);
+  auto& second = plug("02", 0);
+  wire(leaf1, 1, {first.controller_mac, second.controller_mac});
+  run(1min);
+  const std::string contested = "conflict: 02:00:00:00:0a:01 claims this location too";
+  BOOST_TEST(arrival(second.mac) == contested);
+
+  // The first is slower to report again.
+  crash();
+  first.is_on = false;
+  run(15s);
+  first.is_on = true;
+  run(1min);
+  BOOST_TEST(arrival(second.mac) == contested);
+
+  wire(leaf1, 1, {}, link_state::down);
+  run(2min);
+  wire(leaf1, 1, {second.controller_mac});
+  run(2min);
+  BOOST_TEST(arrival(second.mac) == contested);
+  BOOST_TEST(second.setups.empty());
+
+  pull("01");
+  run(2min);
+  BOOST_TEST(node("cn1")["serial"].text() == "S02");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

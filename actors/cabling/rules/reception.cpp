@@ -33,6 +33,7 @@ reception::entry& reception::begin(const std::string& mac, const std::string& ip
   auto& one = entries_[mac];
   if (one.found.where)
     claims_to_[one.found.where->controller].erase(mac);
+  hold(one, nullptr);
   if (one.waiter)
     one.waiter(fail(error_kind::conflict, "this machine has reported again"));
   reports_ += static_cast<std::size_t>(!boot.empty()) - static_cast<std::size_t>(!one.boot.empty());
@@ -60,8 +61,19 @@ void reception::restore(const std::string& mac, const arrival_record& stored, in
   // It is decided on again once it reports, or once its lease is known.
   auto& one = begin(mac, stored.boot.empty() ? "" : stored.ip, stored.boot);
   one.last = {.record = stored, .controller = stored.controller};
+  hold(one, &stored);
   if (stored.step == step::done)
     one.done_at = now;
+}
+
+void reception::hold(entry& one, const arrival_record* stored) {
+  if (const auto was = std::exchange(one.held, std::nullopt))
+    holders_of_[was->controller].erase(one.asked.mac);
+  if (stored == nullptr || one.boot.empty() || stored->controller.empty() ||
+      stored->step == step::done)
+    return;
+  one.held = {stored->port, stored->controller, stored->controller_mac};
+  holders_of_[stored->controller].insert(one.asked.mac);
 }
 
 void reception::hear(report_heard heard, instant now) {
@@ -221,6 +233,15 @@ std::optional<findings> reception::findings_for(const entry& one) const {
     else if (!other.was_probed && (!one.boot.empty() || one.was_probed))
       return std::nullopt;
   }
+  if (const auto holders = holders_of_.find(found.where->controller);
+      holders != holders_of_.end()) {
+    for (const auto& mac : holders->second) {
+      const auto& other = entries_.at(mac);
+      if (now_ - other.heard_at < gone_after && !claims_to_.at(holders->first).contains(mac))
+        (other.held->controller_mac == controller_mac ? found.siblings : found.rivals)
+            .push_back(mac);
+    }
+  }
   return found;
 }
 
@@ -283,6 +304,10 @@ void reception::take(claim_advanced answer_to, instant now) {
   const auto was = one.step();
   const auto before = std::exchange(one.last, std::move(*answer_to.outcome));
   const auto& last = *one.last;
+  if (one.step() > step::conflict)
+    hold(one, &*last.record);
+  else if (one.found.where || now - one.since >= gone_after)
+    hold(one, nullptr);
   if (!before || was != one.step() || before->next != last.next ||
       before->origins != last.origins ||
       (last.status == reach::reachable && before->status != last.status)) {

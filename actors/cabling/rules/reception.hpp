@@ -89,6 +89,8 @@ class reception {
     instant heard_at;
     findings found{.where = std::unexpected{""}};
     std::optional<progress> last;
+    /// The location that it was granted, or claimed before a restart, whatever the switches say.
+    std::optional<port_match> held;
     /// The request that is outstanding; `wait` for a decision.
     std::optional<progress::action> busy;
     bool is_stale = true;
@@ -117,6 +119,7 @@ class reception {
   void close(const std::string& mac, const std::string& why);
   bool is_live(const entry& one) const;
   void locate(entry& one);
+  void hold(entry& one, const arrival_record* stored);
   bool is_spoken_for(const entry& lease) const;
   /// Nothing while it has to wait for another claim.
   std::optional<findings> findings_for(const entry& one) const;
@@ -132,6 +135,8 @@ class reception {
   std::map<std::string, entry> entries_;
   /// The MACs of the claims to each controller's location.
   std::map<std::string, std::set<std::string>> claims_to_;
+  /// Likewise for `entry::held`.
+  std::map<std::string, std::set<std::string>> holders_of_;
   std::map<std::string, std::string> ip_of_lease_;
   std::map<std::string, std::string> mac_of_lease_;
   std::uint64_t generations_ = 0;
