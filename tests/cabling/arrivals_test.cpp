@@ -331,4 +331,32 @@ BOOST_AUTO_TEST_CASE(a_rival_gains_nothing_from_a_restart_or_from_a_mac_that_goe
   BOOST_TEST(node("cn1")["serial"].text() == "S02");
 }
 
+BOOST_AUTO_TEST_CASE(the_first_password_is_rotated_whatever_becomes_of_the_machine) {
+  for (const std::string fate : {"off", "off, and a crash", "boots again", "comes back"}) {
+    virtual_rack rack;
+    auto& one = rack.plug("01", 1);
+    one.controller.silent = true;
+    rack.run(20s);
+    one.is_on = false;
+    rack.run(fate == "boots again" ? 15s : 2min);
+    if (fate == "off, and a crash")
+      rack.crash();
+    rack.at("192.0.2.11").silent = false;
+    rack.rescan("cn1");
+    if (fate == "boots again") {
+      one.report.boot = "a second boot";
+      one.is_on = true;
+    }
+    rack.run(5min);
+    BOOST_TEST(rack.at("192.0.2.11").password == "own-1", fate);
+    BOOST_TEST(rack.arrival(one.mac) == "", fate);
+    if (fate == "comes back") {
+      one.has_ticket = false;
+      one.is_on = true;
+      rack.run(20s);
+      BOOST_TEST(rack.node("cn1")["state"].text() == "Off");
+    }
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -27,6 +27,8 @@ class decision {
         was_{change.get<arrival_record>(asked.mac)} {}
 
   result<progress> run() {
+    if (found_.has_gone)
+      return go_on_alone();
     restore();
     const auto entered = is_.step;
     if (report_ == nullptr && is_.step == step::locating && follows_lease())
@@ -44,12 +46,30 @@ class decision {
   }
 
  private:
+  /// A password that a node has seen is changed once it works, even if that node has gone.
+  progress go_on_alone() {
+    if (!was_)
+      return {};
+    is_ = *was_;
+    const auto& here = here_.emplace(change_, is_.controller);
+    if (is_.step != step::done && here.placed && here.placed->mac == is_.controller_mac &&
+        !here.placed->first_login && here.record.status == reach::reachable) {
+      const bool was_rotating = std::exchange(is_.step, step::rotating) == step::rotating;
+      if (!was_rotating)
+        is_.reason.clear();
+      rotate(was_rotating);
+    }
+    return finish(true);
+  }
+
   void restore() {
     const auto boot = report_ != nullptr ? report_->boot : "";
     const bool is_same =
         was_ && was_->boot == boot && (report_ != nullptr || was_->step != step::done);
     if (is_same)
       is_ = *was_;
+    else if (was_ && was_->step != step::done)
+      is_.sealed_password = was_->sealed_password;  // It still has to be rotated.
     if (is_.step > step::conflict) {
       here_.emplace(change_, is_.controller);
       // The location has left the plan, or an operator has given it to another machine.
@@ -92,7 +112,11 @@ class decision {
 
   /// Returns false for a lease that is no arrival, or none yet.
   bool judge() {
-    is_ = {.ip = is_.ip, .serial = is_.serial, .boot = is_.boot, .accepted = is_.accepted};
+    is_ = {.ip = is_.ip,
+           .serial = is_.serial,
+           .boot = is_.boot,
+           .accepted = is_.accepted,
+           .sealed_password = is_.sealed_password};
     here_.reset();
     if (report_ != nullptr && (report_->controller_ports.empty() || report_->user.empty())) {
       is_.reason = report_->fault.empty() ? "it reports no controller" : report_->fault;

@@ -45,6 +45,8 @@ struct findings {
   bool checked = false;
   /// Redfish has had time to start at a new address.
   bool may_try_ipmi = false;
+  /// The machine was handed a password, and has stopped reporting.
+  bool has_gone = false;
   /// What came of the visit that this step asked for; empty if it worked.
   std::optional<std::string> visit_fault;
 

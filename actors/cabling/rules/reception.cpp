@@ -153,6 +153,11 @@ bool reception::is_live(const entry& one) const {
                           : one.asked.report && now_ - one.heard_at < gone_after;
 }
 
+bool reception::is_owed_rotation(const entry& one) const {
+  return one.held && one.step() > step::conflict && !one.last->record->sealed_password.empty() &&
+         now_ - one.heard_at >= gone_after;
+}
+
 void reception::locate(entry& one) {
   std::vector<std::string> macs;
   if (one.asked.report)
@@ -203,6 +208,7 @@ bool reception::is_spoken_for(const entry& lease) const {
 std::optional<findings> reception::findings_for(const entry& one) const {
   auto found = one.found;
   found.rivals = found.siblings = {};
+  found.has_gone = is_owed_rotation(one);
   found.checked = one.checked_at && now_ - *one.checked_at < check_holds_for;
   found.may_try_ipmi = !one.readdressed_at || now_ - *one.readdressed_at >= redfish_head_start;
   const auto controller_mac = one.step() > step::conflict ? one.last->record->controller_mac
@@ -246,7 +252,7 @@ std::optional<findings> reception::findings_for(const entry& one) const {
 }
 
 void reception::consider(entry& one) {
-  if (one.busy || !is_live(one))
+  if (one.busy || !(is_live(one) || is_owed_rotation(one)))
     return;
   auto found = findings_for(one);
   if (!found)
@@ -320,7 +326,7 @@ void reception::take(claim_advanced answer_to, instant now) {
   }
   if (one.step() != step::done)
     one.done_at.reset();
-  else if (!one.done_at)
+  else if (!one.done_at && !one.found.has_gone)  // It may yet come back, to be powered off.
     one.done_at = now;
   if (!one.is_stale && (!before || before->answer.summary != last.answer.summary ||
                         last.answer.done || was != one.step()))

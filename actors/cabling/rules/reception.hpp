@@ -118,6 +118,7 @@ class reception {
   entry& begin(const std::string& mac, const std::string& ip, const std::string& boot);
   void close(const std::string& mac, const std::string& why);
   bool is_live(const entry& one) const;
+  bool is_owed_rotation(const entry& one) const;
   void locate(entry& one);
   void hold(entry& one, const arrival_record* stored);
   bool is_spoken_for(const entry& lease) const;
