@@ -43,6 +43,22 @@ BOOST_AUTO_TEST_CASE(ageing_writes_nothing_and_a_failed_or_partial_reading_erase
   BOOST_TEST(macs_of("cn2") == R"(["02:00:00:00:0b:02"])");
 }
 
+BOOST_AUTO_TEST_CASE(a_reading_without_ports_erases_none) {
+  switches[leaf1] = switch_reading{.problems = {"no bridge ports"}};
+  run(2min);
+  BOOST_TEST(macs_of("cn1") == R"(["02:00:00:00:0b:01"])");
+}
+
+BOOST_AUTO_TEST_CASE(an_uplink_stays_one_when_a_partial_reading_lacks_its_neighbours_name) {
+  switches[leaf1]->neighbours = {{.port = "ethernet1/1/4", .system_name = "leaf2"}};
+  const auto& behind = plug("04", 4);
+  run(1min);
+  switches[leaf1]->partial = true;
+  switches[leaf1]->neighbours[0].system_name.clear();
+  run(2min);
+  BOOST_TEST(behind.setups.empty());
+}
+
 BOOST_AUTO_TEST_CASE(a_trap_has_its_switch_read_at_once_and_a_flood_no_more_often) {
   run(2s);
   const auto before = readings;

@@ -25,7 +25,8 @@ const port_record* find_port(const std::vector<port_record>& ports, const std::s
 /// Everything about the ports but their MACs and whether they are uplinks.
 std::vector<port_record> ports_after(const std::vector<port_record>& before,
                                      const switch_reading& reading) {
-  auto ports = reading.partial ? before : std::vector<port_record>{};
+  // A switch that is starting, or whose view is too narrow, answers and lists no port.
+  auto ports = reading.partial || reading.ports.empty() ? before : std::vector<port_record>{};
   for (const auto& seen : reading.ports) {
     auto port = std::ranges::find(ports, seen.name, &port_record::name);
     if (port == ports.end() && ports.size() == max_ports)
@@ -38,8 +39,11 @@ std::vector<port_record> ports_after(const std::vector<port_record>& before,
   for (const auto& peer : reading.neighbours) {
     if (const auto port = std::ranges::find(ports, peer.port, &port_record::name);
         port != ports.end()) {
-      port->neighbour = peer.system_name;
-      port->neighbour_port = peer.remote_port;
+      // A partial reading may have the neighbour, and lack these columns.
+      if (!reading.partial || !peer.system_name.empty())
+        port->neighbour = peer.system_name;
+      if (!reading.partial || !peer.remote_port.empty())
+        port->neighbour_port = peer.remote_port;
     }
   }
   return ports;
