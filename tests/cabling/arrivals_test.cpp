@@ -359,4 +359,10 @@ BOOST_AUTO_TEST_CASE(the_first_password_is_rotated_whatever_becomes_of_the_machi
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_waiting_machine_hears_news_at_once) {
+  const auto& one = plug("01", 1);
+  run(4s);
+  BOOST_TEST(one.setups.size() == 1U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -205,6 +205,7 @@ void virtual_rack::start_switch(const std::string& xname) {
 
 void virtual_rack::advance(claim_id id, claim asked, cabling::findings found) {
   result<progress> outcome;
+  const auto before = store->latest().get<arrival_record>(id.mac);
   decide(
       [&](transaction& change, auto&) {
         outcome = cabling::advance(change, policy_, asked, found);
@@ -212,6 +213,9 @@ void virtual_rack::advance(claim_id id, claim asked, cabling::findings found) {
       },
       {})
       .value();
+  // The journal tells its listeners before it answers.
+  if (before != store->latest().get<arrival_record>(id.mac))
+    post(records_changed{{{std::string{arrival_record::table}, id.mac}}});
   post(claim_advanced{id, outcome});
 }
 

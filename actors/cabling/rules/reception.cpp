@@ -115,6 +115,7 @@ void reception::hear(report_heard heard, instant now) {
   if (one.waiter)
     one.waiter(fail(error_kind::conflict, "this machine has reported again"));
   one.waiter = std::move(heard.answer);
+  one.knows = knows;
   locate(one);
   pass_time(one);
   if (!one.busy && !one.is_stale && one.last &&
@@ -328,8 +329,8 @@ void reception::take(claim_advanced answer_to, instant now) {
     one.done_at.reset();
   else if (!one.done_at && !one.found.has_gone)  // It may yet come back, to be powered off.
     one.done_at = now;
-  if (!one.is_stale && (!before || before->answer.summary != last.answer.summary ||
-                        last.answer.done || was != one.step()))
+  if (!one.is_stale &&
+      (!before || one.knows != last.answer.summary || last.answer.done || was != one.step()))
     answer(one);
   consider(one);
   if (one.found.where)

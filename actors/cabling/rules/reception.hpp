@@ -109,6 +109,8 @@ class reception {
     /// Polls that have followed the power-off.
     std::size_t farewells = 0;
     std::function<void(result<verdict>)> waiter;
+    /// The summary that the waiter has heard last.
+    std::string knows;
 
     arrival_step step() const {
       return last && last->record ? last->record->step : arrival_step::locating;
