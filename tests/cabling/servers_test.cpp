@@ -114,6 +114,9 @@ BOOST_AUTO_TEST_CASE(servers_are_discovered_and_a_replacement_boots_what_its_loc
   muster("power on rs[1,3] --yes");
   shows("rs1", "http://127.0.0.1/special");
   shows("rs3", "http://127.0.0.1/work");
+  // The one that is pulled still has its lease.
+  sim("swap x3000c0s3");
+  shows("rs3", "rs3 (x3000c0s3b0n0): done");
 }
 
 BOOST_AUTO_TEST_CASE(traps_show_crossed_cables_and_a_pulled_server) {

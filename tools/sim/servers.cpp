@@ -86,9 +86,14 @@ void servers::boot(host& one, const std::string& mac, hardware_id id, const std:
       return news{};
     });
   };
-  // As iPXE does, it asks again when it is turned away, as it is until its lease is known.
+  // It asks again when it is turned away. New hardware has the old one's address, and so gets no
+  // ticket until its lease is known.
   std::string gist;
-  for (auto patience = 0s; !gist.starts_with("kernel ") && pause(patience, stop);
+  const auto can_boot = [&] {
+    return gist.starts_with("kernel ") &&
+           (!gist.contains(" muster.mac=") || gist.contains(" muster.ticket="));
+  };
+  for (auto patience = 0s; !can_boot() && pause(patience, stop);
        patience = std::min(patience + 1s, 10s)) {
     const auto script = http::fetch(
         {.url = options_.boot_url + "/boot/script?mac=" + mac, .source = one.ip, .timeout = 10s});
