@@ -365,4 +365,16 @@ BOOST_AUTO_TEST_CASE(a_waiting_machine_hears_news_at_once) {
   BOOST_TEST(one.setups.size() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(a_server_that_is_swapped_out_just_after_its_discovery_is_not_listed_again) {
+  const auto& old = plug("01", 1);
+  run(10s);
+  pull("01");
+  plug("02", 1);
+  run(10s);
+  switches[leaf2] = std::unexpected{failure{}};
+  replan(usual_plan);
+  run(3min);
+  BOOST_TEST(arrival(old.mac) == "");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -74,9 +74,10 @@ class decision {
       here_.emplace(change_, is_.controller);
       // The location has left the plan, or an operator has given it to another machine.
       const auto& placed = here_->placed;
-      if (!placed || placed->mac != is_.controller_mac ||
-          (report_ != nullptr && placed->first_login &&
-           placed->first_login->sealed_password != is_.sealed_password))
+      const bool has_lost_it = !placed || placed->mac != is_.controller_mac ||
+                               (report_ != nullptr && placed->first_login &&
+                                placed->first_login->sealed_password != is_.sealed_password);
+      if (has_lost_it && is_.step != step::done)
         is_ = {};
     }
     is_.boot = boot;
