@@ -73,7 +73,7 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
   }
 
  private:
-  void load_roster() override {
+  void load_switches() override {
     hub_.journal.update<switch_roster>(
         std::string{by_the_hub}, [](transaction& read) { return roster_in(read.unchecked()); },
         [me = supervisor_actor{this}](result<switch_roster> roster, sequence) {

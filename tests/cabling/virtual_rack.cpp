@@ -194,7 +194,7 @@ void virtual_rack::drive(const std::string& xname, switch_input input) {
   });
 }
 
-void virtual_rack::load_roster() {
+void virtual_rack::load_switches() {
   post(result<switch_roster>{roster_in(store->latest())});
 }
 

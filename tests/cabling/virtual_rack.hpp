@@ -70,7 +70,7 @@ class virtual_rack : public virtual_room, private cabling::supervisor_effects {
   void obey(server& one, const verdict& told);
   void drive(const std::string& xname, cabling::switch_input input);
 
-  void load_roster() override;
+  void load_switches() override;
   void start_switch(const std::string& xname) override;
   void stop_switch(const std::string& xname) override { machines_.erase(xname); }
   void to_switch(const std::string& xname, cabling::poke message) override {

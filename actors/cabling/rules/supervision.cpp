@@ -29,7 +29,7 @@ void supervision::handle(supervisor_input input, instant now) {
   if (roster_is_stale_ && !is_loading_ && is_retry_due) {
     roster_is_stale_ = false;
     is_loading_ = true;
-    do_.load_roster();
+    do_.load_switches();
   }
   if (now >= next_poke_ && reception_.take_wish_to_poll()) {
     next_poke_ = now + poke_gap;

@@ -15,7 +15,7 @@ struct tick {};
 struct records_changed {
   std::vector<storage::record_change> changes;
 };
-/// The switches that the plan gives an address. It answers `load_roster`.
+/// The switches that the plan gives an address. It answers `load_switches`.
 struct switch_roster {
   std::uint64_t revision = 0;
   std::vector<std::string> xnames;
@@ -46,7 +46,7 @@ switch_roster roster_in(const storage::snapshot& view);
 
 class supervisor_effects : public reception_effects {
  public:
-  virtual void load_roster() = 0;
+  virtual void load_switches() = 0;
   virtual void start_switch(const std::string& xname) = 0;
   virtual void stop_switch(const std::string& xname) = 0;
   /// Does nothing if it has no actor.

@@ -21,7 +21,7 @@ result<std::set<std::string>> scopes_in(transaction& change, const api_call& cal
   const auto names = nodeset::parse(call["scope"]);
   if (!names)
     return pass(names);
-  if (names->size() == 0 || names->size() > max_scopes)
+  if (names->empty() || names->size() > max_scopes)
     return fail("name 1 to {} scopes, or leave the scope out for the default", max_scopes);
   const auto plan = change.plan();
   result<std::set<std::string>> scopes;
