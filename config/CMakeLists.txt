@@ -1,1 +1,2 @@
 muster_library(config messages PkgConfig::tomlplusplus)
+muster_add_folders()

@@ -1,1 +1,2 @@
-muster_test(checks runtime_process)
+muster_test(checks agent_checks)
+add_dependencies(test_checks muster muster-agent)

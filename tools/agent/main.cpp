@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tools/agent/checks/check_command.hpp"
 #include "tools/agent/first_boot.hpp"
 #include "tools/agent/host_inventory.hpp"
 
@@ -47,6 +48,24 @@ result<> discover(const discover_options& options) {
                           }});
 }
 
+CLI::App* add_check(CLI::App& app, agent::check_options& options) {
+  auto* command = app.add_subcommand(
+      "check", "Run the health checks here, with no hub: silent and 0, or the reasons and 1");
+  const auto add = [&](const char* name, auto& into, const char* type, const char* help) {
+    return command->add_option(name, into, help)->type_name(type)->allow_extra_args(false);
+  };
+  add("-c,--config", options.files, "FILE", "An nhc.conf or nodehealth.conf; may be repeated")
+      ->capture_default_str();
+  add("--hostname", options.hostname, "NAME", "The name that targets are matched against");
+  add("--job", options.jobs, "ID", "A job whose processes must be gone; may be repeated");
+  add("--state", options.state_dir, "DIR", "Where to remember Xid errors");
+  command->add_flag("--drain", options.drains, "Drain and resume this node in Slurm, as nhc does");
+  command->add_flag("-v,--verbose", options.is_verbose, "Also print the checks that pass");
+  command->add_option("VARIABLE", options.variables, "Set before an nhc.conf is run")
+      ->type_name("NAME=VALUE");
+  return command;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -66,12 +85,16 @@ int main(int argc, char** argv) {
   discovering->add_option("--device", options.device, "The IPMI device")
       ->type_name("FILE")
       ->capture_default_str();
+  agent::check_options to_check;
+  const auto* checking = add_check(app, to_check);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& cause) {
     return app.exit(cause) == 0 ? 0 : 2;
   }
   std::signal(SIGPIPE, SIG_IGN);
+  if (checking->parsed())
+    return agent::check_command(to_check);
   const auto ended = discover(options);
   if (ended)
     return 0;

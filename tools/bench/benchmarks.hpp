@@ -17,5 +17,6 @@ std::vector<figure> past(effort size);
 std::vector<figure> fold(effort size);
 std::vector<figure> switches(effort size);
 std::vector<figure> boot(effort size);
+std::vector<figure> checks(effort size);
 
 }  // namespace muster::bench

@@ -17,13 +17,14 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr std::array<benchmark, 7> benchmarks{{{"discover", discover},
+constexpr std::array<benchmark, 8> benchmarks{{{"discover", discover},
                                                {"rewalk", rewalk},
                                                {"scale", scale},
                                                {"past", past},
                                                {"fold", fold},
                                                {"switches", switches},
-                                               {"boot", boot}}};
+                                               {"boot", boot},
+                                               {"checks", checks}}};
 
 struct report {
   bool json = false;

@@ -1,0 +1,1 @@
+muster_library(check_config config messages)

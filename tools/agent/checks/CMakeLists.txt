@@ -1,0 +1,1 @@
+muster_library(agent_checks check_config runtime_process)
