@@ -61,11 +61,34 @@ reader list(std::vector<std::string>& target, auto check) {
   };
 }
 
+/// One path, or a list of them.
+reader paths(std::vector<std::string>& target, const std::filesystem::path& folder) {
+  return [&target, folder](const toml::node& given) -> result<> {
+    if (given.is_string())
+      target = {given.as_string()->get()};
+    else if (auto listed = list(target, [](auto&) { return result<>{}; })(given); !listed)
+      return listed;
+    for (auto& path : target) {
+      if (path.empty())
+        return fail("a file's name cannot be empty");
+      path = folder / path;
+    }
+    return {};
+  };
+}
+
 result<settings::duration> interval(const std::string& text) {
   const auto length = parse_duration(text);
   if (length && *length < std::chrono::milliseconds{10})
     return fail("must be 10ms or more");
   return length;
+}
+
+result<settings::duration> interval_or_off(const std::string& text) {
+  if (text == "0" || equal_ignoring_case(text, "off") ||
+      parse_duration(text) == settings::duration{})
+    return settings::duration{};
+  return interval(text);
 }
 
 /// Controllers are told this address, so it has to be one.
@@ -163,6 +186,15 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"power.chunk", number(into.power_chunk, 1'000'000)},
       {"power.stagger", from_text(into.power_stagger, parse_duration)},
       {"power.grace", from_text(into.power_grace, parse_duration)},
+      {"agents.listen", from_text(into.health.listen, parse_endpoint)},
+      {"agents.heartbeat", from_text(into.health.heartbeat, interval)},
+      {"health.checks", paths(into.health.checks, folder)},
+      {"health.interval", from_text(into.health.interval, interval_or_off)},
+      {"health.auto_release", boolean(into.health.auto_release)},
+      {"slurm.enabled", boolean(into.slurm.enabled)},
+      {"slurm.programs", from_text(into.slurm.programs, path)},
+      {"slurm.conf", from_text(into.slurm.config_file, path)},
+      {"slurm.interval", from_text(into.slurm.interval, interval)},
       {"secrets.key_file", from_text(into.key_file, path)},
   };
 }
@@ -177,21 +209,19 @@ result<> unknown(const std::map<std::string, reader>& known, const std::string& 
       sections.push_back(key.substr(0, key.find('.')));
   }
   if (near.empty())
-    return fail("is unknown; the sections are {}", join(sections, ", "));
+    return fail("is unknown; the {} are {}",
+                known.begin()->first.contains('.') ? "sections" : "keys", join(sections, ", "));
   return fail("is unknown; [{}] has {}", section, join(near, ", "));
 }
 
-}  // namespace
-
-result<settings> read_settings(std::string_view text, const std::string& file_name) {
+result<> read_keys(std::string_view text, const std::string& file_name,
+                   const std::map<std::string, reader>& known) {
   toml::table root;
   try {
     root = toml::parse(text);
   } catch (const toml::parse_error& cause) {
     return fail("{}:{}: {}", file_name, cause.source().begin.line, printable(cause.description()));
   }
-  settings read;
-  const auto known = readers(read, std::filesystem::path{file_name}.parent_path());
   std::multimap<std::size_t, std::string> faults;
   const auto take = [&](const std::string& section, const std::string& key,
                         const toml::node& given) {
@@ -213,7 +243,25 @@ result<settings> read_settings(std::string_view text, const std::string& file_na
     lines.push_back(fmt::format("{}:{}: {}", file_name, line, cause));
   if (!lines.empty())
     return fail("{}", join(lines, "\n"));
-  return read;
+  return {};
+}
+
+}  // namespace
+
+result<settings> read_settings(std::string_view text, const std::string& file_name) {
+  settings read;
+  const auto done =
+      read_keys(text, file_name, readers(read, std::filesystem::path{file_name}.parent_path()));
+  return done ? result<settings>{std::move(read)} : pass(done);
+}
+
+result<agent_settings> read_agent_settings(std::string_view text, const std::string& file_name) {
+  agent_settings read;
+  const auto done =
+      read_keys(text, file_name,
+                {{"allow_exec", boolean(read.allow_exec)},
+                 {"checks", paths(read.checks, std::filesystem::path{file_name}.parent_path())}});
+  return done ? result<agent_settings>{std::move(read)} : pass(done);
 }
 
 }  // namespace muster

@@ -45,6 +45,26 @@ struct dhcp_settings {
   std::string pid_file;
 };
 
+struct health_settings {
+  /// For agents.
+  std::optional<endpoint> listen;
+  std::chrono::microseconds heartbeat = std::chrono::seconds{5};
+  /// Files of either dialect. Empty for the built-in checks.
+  std::vector<std::string> checks;
+  /// Between periodic rounds, or 0 for none.
+  std::chrono::microseconds interval = std::chrono::minutes{5};
+  /// A node that the checks have made admindown returns when it passes them.
+  bool auto_release = true;
+};
+
+struct slurm_settings {
+  bool enabled = false;
+  /// Empty for PATH, and for Slurm's own choice.
+  std::string programs;
+  std::string config_file;
+  std::chrono::microseconds interval = std::chrono::seconds{30};
+};
+
 /// A listener that is not set takes its usual port on loopback, or a free one if that is in use.
 struct settings {
   using duration = std::chrono::microseconds;
@@ -96,11 +116,23 @@ struct settings {
   /// How long a node has to shut down before it is forced off.
   duration power_grace = std::chrono::minutes{2};
 
+  health_settings health;
+  slurm_settings slurm;
+
   /// Empty for secret.key in the data directory.
   std::string key_file;
 };
 
 /// The error lists every fault as FILE:LINE: CAUSE. Relative paths start at the file's folder.
 result<settings> read_settings(std::string_view text, const std::string& file_name);
+
+/// agent.toml.
+struct agent_settings {
+  bool allow_exec = false;
+  /// Files on the node, which run beside the hub's.
+  std::vector<std::string> checks;
+};
+
+result<agent_settings> read_agent_settings(std::string_view text, const std::string& file_name);
 
 }  // namespace muster

@@ -1,4 +1,4 @@
-// The open RocksDB instance. Only the storage folder's own sources include this.
+// The open RocksDB instance. Only the storage folder's own sources and a benchmark include this.
 #pragma once
 
 #include <memory>

@@ -6,6 +6,7 @@
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/xname.hpp"
+#include "storage/node_health.hpp"
 
 namespace muster::storage {
 namespace {
@@ -74,8 +75,17 @@ struct resolver {
     if (!wanted)
       return std::nullopt;
     return where([&](const location& place) {
+      return is_node(place) && state_of(view, place.xname) == wanted;
+    });
+  }
+
+  std::optional<places> in_health(std::string_view name) const {
+    const auto wanted = parse_enum<health_state>(name);
+    if (!wanted)
+      return std::nullopt;
+    return where([&](const location& place) {
       return is_node(place) &&
-             view.get<node_record>(place.xname).value_or(node_record{}).power == wanted;
+             view.get<health_record>(place.xname).value_or(health_record{}).health() == wanted;
     });
   }
 
@@ -105,11 +115,10 @@ struct resolver {
     if (equal_ignoring_case(text, "all"))
       return where([](const location&) { return true; });
     using source = std::optional<places> (resolver::*)(std::string_view) const;
-    constexpr std::pair<std::string_view, source> sources[] = {{"group", &resolver::user_group},
-                                                               {"role", &resolver::role},
-                                                               {"state", &resolver::in_state},
-                                                               {"cabinet", &resolver::cabinet},
-                                                               {"controller", &resolver::behind}};
+    constexpr std::pair<std::string_view, source> sources[] = {
+        {"group", &resolver::user_group},  {"role", &resolver::role},
+        {"state", &resolver::in_state},    {"cabinet", &resolver::cabinet},
+        {"controller", &resolver::behind}, {"health", &resolver::in_health}};
     const auto colon = text.find(':');
     for (const auto& [prefix, find] : sources) {
       const bool named = colon != text.npos && equal_ignoring_case(text.substr(0, colon), prefix);
@@ -190,6 +199,16 @@ result<selection> select(const snapshot& view, std::string_view expression) {
       chosen.places = apply(term.op, sorted(std::move(chosen.places)), sorted(std::move(*found)));
   }
   chosen.places = sorted(std::move(chosen.places));
+  return chosen;
+}
+
+result<selection> select_nodes(const snapshot& view, std::string_view expression) {
+  auto chosen = trim(expression).empty() ? fail("name the nodes") : select(view, expression);
+  if (!chosen)
+    return chosen;
+  chosen->places = chosen->nodes();
+  if (chosen->places.empty())
+    return fail(error_kind::not_found, "there is no node in {}", printable(expression));
   return chosen;
 }
 

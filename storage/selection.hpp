@@ -27,6 +27,9 @@ struct selection {
 /// An empty expression selects the whole plan. A name that the plan lacks is an error.
 result<selection> select(const snapshot& view, std::string_view expression);
 
+/// Only the nodes, for a call that acts on them. An empty expression, or no node, is an error.
+result<selection> select_nodes(const snapshot& view, std::string_view expression);
+
 /// As a nodeset of host names, or of xnames where there are none.
 std::string fold_labels(const std::vector<const location*>& places);
 

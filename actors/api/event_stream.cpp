@@ -10,14 +10,14 @@ constexpr std::uint16_t usual_replay_port = 7472;
 
 }  // namespace
 
-events::curve_keys event_stream::keys_of(std::string_view token_hash) const {
-  return events::curve_keys_of(hub_.keys.derive(fmt::format("subscriber {}", token_hash)));
+curve_keys event_stream::keys_of(std::string_view token_hash) const {
+  return curve_keys_of(hub_.keys.derive(fmt::format("subscriber {}", token_hash)));
 }
 
 result<> event_stream::start() {
   const auto& store = hub_.store;
   const auto& config = hub_.config;
-  options_ = {.keys = events::curve_keys_of(hub_.keys.derive("publisher")), .epoch = store.epoch()};
+  options_ = {.keys = curve_keys_of(hub_.keys.derive("publisher")), .epoch = store.epoch()};
   options_.head = [&store] { return store.latest().seq(); };
   options_.read = [&store](sequence since, const auto& visit) {
     return storage::guarded([&] {
@@ -67,7 +67,7 @@ result<> event_stream::start() {
 }
 
 result<std::string> event_stream::describe(const api_call& call) const {
-  events::curve_keys own;
+  curve_keys own;
   hub_.store.latest().each<token_record>([&](std::string_view hash, const token_record& token) {
     if (token.name == call.who)
       own = keys_of(hash);

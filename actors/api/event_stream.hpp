@@ -26,7 +26,7 @@ class event_stream {
     api_responder respond;
   };
 
-  events::curve_keys keys_of(std::string_view token_hash) const;
+  curve_keys keys_of(std::string_view token_hash) const;
   result<std::string> describe(const api_call& call) const;
   void wait(const api_call& call, api_responder respond);
 

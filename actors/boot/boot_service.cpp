@@ -38,8 +38,10 @@ std::optional<http_reply> screen(const http_request& request) {
 
 result<> boot_service::start() {
   const auto handle = [this](http_request request, http::file_responder respond) {
-    known_.when_current([this, request = std::move(request), respond = std::move(respond)](
-                            const catalog::contents& known) { serve(known, request, respond); });
+    leases_.when_current([this, request = std::move(request), respond = std::move(respond)] {
+      known_.when_current(
+          [=, this](const catalog::contents& known) { serve(known, request, respond); });
+    });
   };
   auto started =
       listen_at(hub_.config, hub_.config.boot_listen, usual_port, [&](const endpoint& at) {
@@ -88,7 +90,7 @@ result<std::string> boot_service::script(const catalog::contents& known,
   const auto* node =
       who->mac.empty() ? known.macs.plan().find(who->name) : known.macs.node_of(who->mac);
   if (node != nullptr && storage::is_node(*node))
-    return node_script(*known.table, *node, *who);
+    return node_script(*known.table, *node, *who, enrolment_params(known, request, *node));
   if (who->mac.empty())
     return fail(error_kind::not_found, "the plan has no node {}", who->name);
   if (!known.discovery.contains(request.peer_address))
@@ -96,12 +98,30 @@ result<std::string> boot_service::script(const catalog::contents& known,
   return discovery_script(*known.table, *who, discovery_params(request, who->mac));
 }
 
-std::vector<std::string> boot_service::discovery_params(const http_request& request,
-                                                        const std::string& mac) const {
+std::string boot_service::hub_param(const http_request& request) const {
   auto report_to = hub_.report_address;
   if (report_to.host.empty() || is_wildcard(report_to.host))
     report_to.host = request.local_address.substr(0, request.local_address.find('%'));
-  std::vector params{"muster.hub=" + to_string(report_to), "muster.mac=" + mac};
+  return "muster.hub=" + to_string(report_to);
+}
+
+/// Only for a request from the node's own address.
+std::vector<std::string> boot_service::enrolment_params(const catalog::contents& known,
+                                                        const http_request& request,
+                                                        const location& node) const {
+  const auto leases = leases_.leases();
+  const auto held = leases->find(request.peer_address);
+  if (held != leases->end() ? known.macs.node_of(held->second.mac) != &node
+                            : node.ip != request.peer_address)
+    return {};
+  return {hub_param(request),
+          "muster.enroll=" +
+              issue_ticket(hub_.keys, node.xname, request.peer_address, storage::wall_clock())};
+}
+
+std::vector<std::string> boot_service::discovery_params(const http_request& request,
+                                                        const std::string& mac) const {
+  std::vector params{hub_param(request), "muster.mac=" + mac};
   const auto leases = leases_.leases();
   if (const auto held = leases->find(request.peer_address);
       held == leases->end() || held->second.mac == mac)

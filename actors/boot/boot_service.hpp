@@ -25,6 +25,10 @@ class boot_service {
   void serve(const catalog::contents& known, const http_request& request,
              const http::file_responder& respond) const;
   result<std::string> script(const catalog::contents& known, const http_request& request) const;
+  std::string hub_param(const http_request& request) const;
+  std::vector<std::string> enrolment_params(const catalog::contents& known,
+                                            const http_request& request,
+                                            const location& node) const;
   std::vector<std::string> discovery_params(const http_request& request,
                                             const std::string& mac) const;
   result<> send_image(const catalog::contents& known, const http_request& request,

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "actors/boot/dhcp_setup.hpp"
-#include "actors/boot/pause.hpp"
+#include "actors/support/pause.hpp"
 #include "config/files.hpp"
 #include "runtime/process/system.hpp"
 #include "storage/queries/views.hpp"

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "actors/boot/pause.hpp"
+#include "actors/support/pause.hpp"
 #include "config/files.hpp"
 #include "runtime/process/log.hpp"
 #include "storage/store.hpp"
@@ -26,10 +26,10 @@ std::string stamp_of(const std::string& path) {
 void lease_watch::start(std::string path, listener changed) {
   path_ = std::move(path);
   changed_ = std::move(changed);
-  look();
+  look_and_answer();
   thread_ = std::jthread{[this](const std::stop_token& stop) {
     while (pause(stop, interval))
-      look();
+      look_and_answer();
   }};
 }
 
@@ -41,6 +41,27 @@ std::shared_ptr<const lease_table> lease_watch::leases() const {
 std::string lease_watch::problem() const {
   const std::scoped_lock lock{mutex_};
   return problem_;
+}
+
+void lease_watch::when_current(std::function<void()> then) const {
+  if (const std::scoped_lock lock{mutex_};
+      published_stamp_ && stamp_of(path_) != published_stamp_) {
+    waiting_.push_back(std::move(then));
+    return;
+  }
+  then();
+}
+
+void lease_watch::look_and_answer() {
+  std::unique_lock lock{mutex_};
+  const auto waiting = std::exchange(waiting_, {});
+  lock.unlock();
+  look();
+  lock.lock();
+  published_stamp_ = stamp_;
+  lock.unlock();
+  for (const auto& then : waiting)
+    then();
 }
 
 void lease_watch::look() {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "actors/boot/rules/leases.hpp"
@@ -20,12 +21,16 @@ class lease_watch {
   void start(std::string path, listener changed);
   void stop() { thread_ = {}; }
 
-  /// Any thread may call these. Neither blocks.
+  /// Any thread may call these. None blocks.
   std::shared_ptr<const lease_table> leases() const;
+  /// Calls `then` once the leases are as new as the file is now: at once, or on the watch's thread.
+  /// A machine asks for its script within milliseconds of getting its lease.
+  void when_current(std::function<void()> then) const;
   /// Why the file cannot be read, if it exists.
   std::string problem() const;
 
  private:
+  void look_and_answer();
   void look();
   void publish(lease_table read);
 
@@ -35,6 +40,9 @@ class lease_watch {
   mutable std::mutex mutex_;
   std::shared_ptr<const lease_table> leases_ = std::make_shared<lease_table>();
   std::string problem_;
+  /// Of the file as the leases have it. Nothing until a file is followed.
+  std::optional<std::string> published_stamp_;
+  mutable std::vector<std::function<void()>> waiting_;
 
   // The thread's own.
   std::string stamp_;

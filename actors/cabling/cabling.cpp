@@ -13,7 +13,8 @@ namespace {
 constexpr std::uint16_t usual_trap_port = 162;
 constexpr std::uint16_t usual_report_port = 7475;
 
-http_reply reply_with(const result<verdict>& told) {
+template <class T = verdict>
+http_reply reply_with(const std::type_identity_t<result<T>>& told) {
   if (!told)
     return {.status = status_of(told.error().kind),
             .body = to_json(value::object{{"error", told.error().message}})};
@@ -93,6 +94,10 @@ class cabling_subsystem final : public subsystem {
   }
 
   void hear(const http_request& request, http::responder respond) {
+    if (const auto other = hub_.node_routes.find(request.path);
+        request.method == "POST" && other != hub_.node_routes.end())
+      return other->second.handle(request,
+                                  [respond](auto& reply) { respond(reply_with<value>(reply)); });
     if (request.method != "POST" || request.path != report_path)
       return respond(reply_with(
           fail(error_kind::not_found,

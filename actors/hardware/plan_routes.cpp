@@ -92,12 +92,21 @@ void add_plan_routes(hub_context& hub) {
     return committing(
         hub.journal, [adds](auto& change, auto& call) { return change_group(change, call, adds); });
   };
-  const std::vector<std::string_view> with_file{"file", "format", "dry_run?", "revision"};
   auto& journal = hub.journal;
   hub.routes.insert(
       hub.routes.end(),
-      {{"PUT", "/plan", admin, with_file, committing(journal, import_file), true},
-       {"POST", "/plan", admin, with_file, committing(journal, add_file), true},
+      {{"PUT",
+        "/plan",
+        admin,
+        {"file", "format", "dry_run?", "force?", "revision"},
+        committing(journal, import_file),
+        true},
+       {"POST",
+        "/plan",
+        admin,
+        {"file", "format", "dry_run?", "revision"},
+        committing(journal, add_file),
+        true},
        {"POST", "/plan/check", operator_, {"file", "format"}, reading(check_file), true},
        {"GET",
         "/plan/export",
@@ -110,12 +119,12 @@ void add_plan_routes(hub_context& hub) {
        {"POST",
         "/plan/remove",
         admin,
-        {"set!", "dry_run?", "revision"},
+        {"set!", "dry_run?", "force?", "revision"},
         committing(journal, remove_from_plan)},
        {"POST",
         "/plan/move",
         admin,
-        {"from!", "to!", "dry_run?", "revision"},
+        {"from!", "to!", "dry_run?", "force?", "revision"},
         committing(journal, move_in_plan)},
        {"POST", "/groups/add", operator_, {"name!", "set!", "dry_run?"}, group(true)},
        {"POST", "/groups/remove", operator_, {"name!", "set!", "dry_run?"}, group(false)}});

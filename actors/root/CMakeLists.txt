@@ -1,1 +1,1 @@
-muster_library(root hardware discovery cabling boot power api)
+muster_library(root hardware discovery health cabling boot power api)

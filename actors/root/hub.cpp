@@ -14,6 +14,7 @@
 #include "actors/cabling/cabling.hpp"
 #include "actors/discovery/discovery.hpp"
 #include "actors/hardware/hardware.hpp"
+#include "actors/health/health.hpp"
 #include "actors/power/power.hpp"
 #include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
@@ -22,7 +23,7 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{hardware::make, discovery::make, cabling::make,
+constexpr std::array subsystem_makers{hardware::make, discovery::make, health::make, cabling::make,
                                       boot::make,     power::make,     api::make};
 
 struct scheduler_config : caf::actor_system_config {

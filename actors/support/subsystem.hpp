@@ -20,6 +20,14 @@ class actor_system;
 
 namespace muster {
 
+using node_responder = std::function<void(const result<value>&)>;
+
+/// A POST from a booting node, which knows the hub's key and has no token.
+struct node_route {
+  /// It must not block.
+  std::function<void(const http_request&, const node_responder&)> handle;
+};
+
 struct hub_context {
   caf::actor_system& actors;
   const settings& config;
@@ -29,6 +37,8 @@ struct hub_context {
 
   /// Subsystems add theirs as they start. The API starts last, and serves them all.
   std::vector<route> routes;
+  /// By path. `cabling` serves those of the subsystems before it.
+  std::map<std::string, node_route> node_routes;
   /// What goes into client.json.
   value client_info;
 

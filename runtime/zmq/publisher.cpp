@@ -7,17 +7,16 @@
 #include <atomic>
 #include <thread>
 
-#include <zmq_addon.hpp>
-
 #include "messages/codec.hpp"
 #include "messages/event.hpp"
 #include "runtime/process/log.hpp"
+#include "runtime/zmq/sockets.hpp"
 
 namespace muster::events {
 namespace {
 
 using namespace std::chrono_literals;
-using frames = std::vector<zmq::message_t>;
+using namespace sockets;
 
 constexpr auto heartbeat_interval = 1s;
 constexpr std::size_t events_per_round = 1000;
@@ -25,50 +24,21 @@ constexpr int queued_per_subscriber = 10'000;
 constexpr int queued_replies = 4;
 constexpr std::int64_t max_request_bytes = 4096;
 
-std::string to_z85(const void* key) {
-  std::array<char, 41> text{};
-  return zmq_z85_encode(text.data(), static_cast<const std::uint8_t*>(key), 32);
-}
-
-void send(zmq::socket_t& socket, std::string_view frame, bool more) {
-  const auto flags = more ? zmq::send_flags::sndmore : zmq::send_flags::none;
-  socket.send(zmq::buffer(frame), flags | zmq::send_flags::dontwait);
-}
-
-frames receive(zmq::socket_t& socket) {
-  frames message;
-  if (!zmq::recv_multipart(socket, std::back_inserter(message), zmq::recv_flags::dontwait))
-    return {};
-  return message;
-}
-
-struct sockets {
+struct socket_set {
   /// Fills in the ports that it picked.
-  explicit sockets(publisher_options& options) {
-    // Without this handler, CURVE would admit anybody who knows the server's public key.
-    authenticator.set(zmq::sockopt::linger, 0);
-    authenticator.bind("inproc://zeromq.zap.01");
+  explicit socket_set(publisher_options& options) {
     bind(publish, options.publish, options.keys, queued_per_subscriber);
     bind(replay, options.replay, options.keys, queued_replies);
   }
 
   static void bind(zmq::socket_t& socket, endpoint& where, const curve_keys& keys, int queue) {
-    socket.set(zmq::sockopt::linger, 0);
     socket.set(zmq::sockopt::sndhwm, queue);
     socket.set(zmq::sockopt::maxmsgsize, max_request_bytes);
-    socket.set(zmq::sockopt::tcp_keepalive, 1);
-    socket.set(zmq::sockopt::ipv6, where.host.contains(':'));
-    socket.set(zmq::sockopt::zap_domain, "muster");
-    socket.set(zmq::sockopt::curve_server, true);
-    socket.set(zmq::sockopt::curve_secretkey, keys.secret_key);
-    socket.bind("tcp://" + to_string(endpoint{where.host == "localhost" ? "127.0.0.1" : where.host,
-                                              where.port}));
-    const auto bound = socket.get(zmq::sockopt::last_endpoint);
-    where.port = static_cast<std::uint16_t>(std::stoi(bound.substr(bound.rfind(':') + 1)));
+    sockets::serve(socket, where, keys);
   }
 
   zmq::context_t context;
-  zmq::socket_t authenticator{context, zmq::socket_type::rep};
+  zmq::socket_t authenticator = make_authenticator(context);
   zmq::socket_t publish{context, zmq::socket_type::xpub};
   zmq::socket_t replay{context, zmq::socket_type::router};
   /// Until there is a subscriber, events need not even be read.
@@ -79,7 +49,7 @@ class zmq_publisher final : public publisher {
  public:
   explicit zmq_publisher(publisher_options options)
       : options_{std::move(options)},
-        sockets_{std::make_unique<sockets>(options_)},
+        sockets_{std::make_unique<socket_set>(options_)},
         ports_{options_.publish.port, options_.replay.port},
         sent_{options_.head()} {}
 
@@ -103,7 +73,7 @@ class zmq_publisher final : public publisher {
     while (!stop.stop_requested()) {
       try {
         if (!sockets_)
-          sockets_ = std::make_unique<sockets>(options_);
+          sockets_ = std::make_unique<socket_set>(options_);
         serve();
       } catch (const zmq::error_t& cause) {
         if (cause.num() == EINTR)
@@ -129,26 +99,12 @@ class zmq_publisher final : public publisher {
         return sockets_.reset();
     }
     if (items[0].revents != 0)
-      authenticate(receive(sockets_->authenticator));
+      authenticate(sockets_->authenticator, [this](auto& key) { return allowed_.contains(key); });
     if (items[1].revents != 0)
       sockets_->has_subscribers |= !receive(sockets_->publish).empty();
     if (items[2].revents != 0)
       replay(receive(sockets_->replay));
     publish();
-  }
-
-  void authenticate(const frames& request) {
-    if (request.size() < 2)
-      return;
-    const bool admitted = request.size() == 7 && request[6].size() == 32 &&
-                          allowed_.contains(to_z85(request[6].data()));
-    for (const auto frame : {std::string_view{"1.0"},
-                             request[1].to_string_view(),
-                             std::string_view{admitted ? "200" : "400"},
-                             {},
-                             {}})
-      send(sockets_->authenticator, frame, true);
-    send(sockets_->authenticator, {}, false);
   }
 
   std::string position(sequence seq) const {
@@ -176,9 +132,10 @@ class zmq_publisher final : public publisher {
                                   : fail("a request is a msgpack map with the number `since`");
     for (std::size_t index = 0; index + 1 < request.size(); ++index)
       send(sockets_->replay, request[index].to_string_view(), true);
-    if (!found)
-      return send(sockets_->replay, encode(value{value::object{{"error", found.error().message}}}),
-                  false);
+    if (!found) {
+      send(sockets_->replay, encode(value{value::object{{"error", found.error().message}}}), false);
+      return;
+    }
     send(sockets_->replay, position(options_.head()), !found->empty());
     for (const auto& event : *found) {
       send(sockets_->replay, topic_of(event), true);
@@ -204,7 +161,7 @@ class zmq_publisher final : public publisher {
   }
 
   publisher_options options_;
-  std::unique_ptr<sockets> sockets_;
+  std::unique_ptr<socket_set> sockets_;
   std::pair<std::uint16_t, std::uint16_t> ports_;
   sequence sent_;
   bool has_backlog_ = false;
@@ -216,13 +173,6 @@ class zmq_publisher final : public publisher {
 };
 
 }  // namespace
-
-curve_keys curve_keys_of(const std::array<unsigned char, 32>& secret) {
-  const auto secret_key = to_z85(secret.data());
-  std::array<char, 41> public_key{};
-  ensure(zmq_curve_public(public_key.data(), secret_key.c_str()) == 0, "ZeroMQ has CURVE");
-  return {public_key.data(), secret_key};
-}
 
 result<std::unique_ptr<publisher>> publisher::start(publisher_options options) {
   const auto where =

@@ -3,7 +3,6 @@
 // slow loses events here, sees the gap in their numbers or in a heartbeat, and asks for a replay.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <set>
@@ -11,16 +10,9 @@
 
 #include "messages/address.hpp"
 #include "messages/time.hpp"
+#include "runtime/zmq/curve.hpp"
 
 namespace muster::events {
-
-/// In Z85.
-struct curve_keys {
-  std::string public_key;
-  std::string secret_key;
-};
-
-curve_keys curve_keys_of(const std::array<unsigned char, 32>& secret);
 
 struct publisher_options {
   /// Port 0 picks a free one.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "messages/health.hpp"
 #include "messages/part_rules.hpp"
 #include "storage/queries/views.hpp"
 
@@ -74,6 +75,10 @@ struct comparison {
       const auto to = is.value_or(node_record{});
       add_if_changed(xname, "state", name_of(from.power), name_of(to.power));
       add_if_changed(xname, "flag", name_of(from.health), name_of(to.health));
+    });
+    each_changed<health_record>([&](const std::string& xname, const auto& was, const auto& is) {
+      add_if_changed(xname, "health", name_of(was.value_or(health_record{}).health()),
+                     name_of(is.value_or(health_record{}).health()));
     });
     each_changed<controller_record>([&](const std::string& xname, const auto& was, const auto& is) {
       add_if_changed(xname, "controller", name_of(was.value_or(controller_record{}).status),

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "messages/xname.hpp"
+#include "storage/node_health.hpp"
 #include "storage/queries/cabling_views.hpp"
 
 namespace muster::storage {
@@ -95,8 +96,9 @@ value node_row(const snapshot& view, const location& node) {
       {"xname", node.xname},
       {"name", or_null(node.name)},
       {"nid", node.nid},
-      {"state", name_of(record.power)},
+      {"state", name_of(record.power == state::empty ? state_of(view, node.xname) : record.power)},
       {"flag", name_of(std::max(record.health, doubtful ? flag::warning : flag::ok))},
+      {"health", name_of(view.get<health_record>(node.xname).value_or(health_record{}).health())},
       {"role", or_null(node.role)},
       {"serial", or_null(record.serial)},
       {"model", or_null(record.model)},

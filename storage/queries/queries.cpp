@@ -3,6 +3,7 @@
 #include "messages/cabling.hpp"
 #include "storage/queries/boot_views.hpp"
 #include "storage/queries/cabling_views.hpp"
+#include "storage/queries/health_views.hpp"
 #include "storage/queries/power_views.hpp"
 
 namespace muster::storage {
@@ -74,6 +75,10 @@ std::vector<route> query_routes(const store& source) {
   add("/locks", {"set"}, list_locks);
   add("/power/operation", {"id!", "brief?"}, show_operation);
   add("/power/operations", {}, list_operations);
+  add("/health", {"set"}, list_health);
+  add("/health/checks", {}, show_checks);
+  add("/agents", {"set"}, list_agents);
+  add("/jobs", {"set", "id", "running?", "limit"}, list_jobs);
   add("/tokens", {}, list_tokens, role::admin);
   add("/credentials", {}, list_credentials, role::operator_);
   add("/diff", {"from!", "set"}, [&source](const snapshot& after, const api_call& call) -> reply {

@@ -117,7 +117,7 @@ result<std::string> local_controller::find_account() {
     last = (*access)[0] & 0x3fU;
     // Some refuse to tell the name of a user that has none.
     const auto letters = call("name a user", get_user_name, {user}, name_bytes).value_or(bytes{});
-    const std::string name{letters.begin(), std::ranges::find(letters, 0)};
+    std::string name{letters.begin(), std::ranges::find(letters, 0)};
     const bool is_admin =
         ((*access)[3] & 0x0fU) == administrator && (*access)[1] >> 6U != disabled_user;
     if (!name.empty() && (is_admin || name == own_account)) {

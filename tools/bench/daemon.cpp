@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "messages/api.hpp"
 #include "messages/text.hpp"
+#include "runtime/http/fetch.hpp"
 
 namespace muster::bench {
 
@@ -22,6 +24,24 @@ daemon::daemon(const workspace& files, const std::string& program,
     if (std::chrono::duration<double>{watch.seconds()} > patience)
       report_end(std::nullopt);
   description_ = must(parse_json(files.read(ready_file)));
+}
+
+std::string daemon::call_for_text(std::string method, std::string_view path,
+                                  std::string body) const {
+  check_interrupt();
+  auto reply =
+      must(http::fetch({.method = std::move(method),
+                        .url = fmt::format("{}{}{}", description_["url"].text(), api_root, path),
+                        .body = std::move(body),
+                        .headers = {"Authorization: Bearer " + description_["token"].text()},
+                        .timeout = 10min}));
+  if (reply.status != 200)
+    throw failure{fmt::format("the hub refused {}: {}", path, reply.body)};
+  return std::move(reply.body);
+}
+
+value daemon::call(std::string method, std::string_view path, std::string body) const {
+  return must(parse_json(call_for_text(std::move(method), path, std::move(body))));
 }
 
 double daemon::peak_mib() const {

@@ -14,6 +14,9 @@ class daemon {
 
   /// The content of the ready file.
   const value& description() const { return description_; }
+  /// For musterd: a call to its API, which must succeed.
+  value call(std::string method, std::string_view path, std::string body = "") const;
+  std::string call_for_text(std::string method, std::string_view path, std::string body = "") const;
   double peak_mib() const;
   /// Throws, with the program's log, if it has ended.
   void pause(std::chrono::milliseconds length);

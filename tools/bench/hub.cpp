@@ -2,12 +2,11 @@
 #include "tools/bench/hub.hpp"
 
 #include <algorithm>
-#include <limits>
 
-#include "messages/api.hpp"
 #include "messages/hardware.hpp"
 #include "messages/xname.hpp"
-#include "runtime/http/fetch.hpp"
+#include "storage/database.hpp"
+#include "storage/keys.hpp"
 #include "storage/plan_index.hpp"
 #include "storage/store.hpp"
 
@@ -21,13 +20,6 @@ constexpr std::string_view no_periodic_visits =
     "[redfish]\npoll_interval = \"24h\"\nwalk_interval = \"24h\"\n";
 /// A hub that stores nothing for so long will not finish.
 constexpr double longest_stall_seconds = 120;
-
-constexpr std::array tables{
-    location::table,           cable::table,          network::table,
-    revision_record::table,    group_record::table,   node_record::table,
-    controller_record::table,  inventory::table,      serial_record::table,
-    unexpected_record::table,  pending_change::table, credential_record::table,
-    certificate_record::table, token_record::table};
 
 /// About a two-hundredth of the time so far, which bounds the error of the reading.
 std::chrono::milliseconds pause_after(double seconds) {
@@ -43,35 +35,22 @@ hub::hub(const room& place)
                {"--data", files_ / "data", "--listen", "127.0.0.1:0", "--config",
                 files_.write("muster.toml", no_periodic_visits)},
                "data/client.json"} {
-  call("PUT", "/credentials",
-       to_json(value::object{
-           {"kind", "factory"}, {"user", place.user()}, {"password", place.password()}}));
-}
-
-value hub::call(std::string method, std::string_view path, std::string body) const {
-  const auto& client = process_.description();
-  const auto reply =
-      must(http::fetch({.method = std::move(method),
-                        .url = fmt::format("{}{}{}", client["url"].text(), api_root, path),
-                        .body = std::move(body),
-                        .headers = {"Authorization: Bearer " + client["token"].text()},
-                        .timeout = 10min}));
-  if (reply.status != 200)
-    throw failure{fmt::format("the hub refused {}: {}", path, reply.body)};
-  return must(parse_json(reply.body));
+  process_.call("PUT", "/credentials",
+                to_json(value::object{
+                    {"kind", "factory"}, {"user", place.user()}, {"password", place.password()}}));
 }
 
 sequence hub::last_event() const {
-  return call("GET", "/journal")["seq"].integer();
+  return process_.call("GET", "/journal")["seq"].integer();
 }
 
 bool hub::is_idle() const {
-  const auto activity = call("GET", "/activity");
+  const auto activity = process_.call("GET", "/activity");
   return activity["visits_running"].integer() + activity["visits_due"].integer() == 0;
 }
 
 bool hub::has_whole_room() const {
-  const auto progress = call("GET", "/discovery");
+  const auto progress = process_.call("GET", "/discovery");
   return std::cmp_equal(progress["nodes"]["On"].integer(), room_.nodes()) &&
          std::cmp_equal(progress["controllers"]["reachable"].integer(), room_.controllers());
 }
@@ -79,7 +58,7 @@ bool hub::has_whole_room() const {
 double hub::discover() {
   auto plan = room_.plan();
   const stopwatch watch;
-  call("PUT", "/plan?format=csv", std::move(plan));
+  process_.call("PUT", "/plan?format=csv", std::move(plan));
   const auto imported = last_event();
   auto seen = imported;
   for (stopwatch stall; stall.seconds() < longest_stall_seconds;) {
@@ -92,12 +71,12 @@ double hub::discover() {
     if (idle && seen >= imported + room_.nodes() && has_whole_room())
       return seconds;
   }
-  throw failure{"discovery has stalled: " + to_json(call("GET", "/discovery"))};
+  throw failure{"discovery has stalled: " + to_json(process_.call("GET", "/discovery"))};
 }
 
 double hub::rescan() {
   const stopwatch watch;
-  const auto visited = call("POST", "/rescan", R"({"set": "@all"})");
+  const auto visited = process_.call("POST", "/rescan", R"({"set": "@all"})");
   const auto seconds = watch.seconds();
   const auto is_clean = [](const value& outcome) {
     return outcome["fault"].is_null() && outcome["problems"].items().empty();
@@ -119,24 +98,14 @@ void hub::stop_and_verify() {
 
 std::size_t hub::versions_after(sequence event) const {
   const auto stopped = must(storage::store::open(files_ / "data", storage::store::access::read));
-  // A version written without an event would lie beyond the latest snapshot.
-  const storage::snapshot everything{*stopped, std::numeric_limits<sequence>::max()};
-  const auto earlier = everything.earlier(event);
+  // Not through a snapshot, beyond which a version that was written without an event would lie.
+  const auto& data = stopped->data();
+  rocksdb::ReadOptions options;
+  options.total_order_seek = true;
+  const std::unique_ptr<rocksdb::Iterator> cursor{data.db->NewIterator(options, data.records)};
   std::size_t count = 0;
-  for (const auto table : tables) {
-    everything.scan(table, "", [&](const storage::stored_version& record) {
-      everything.versions(table, record.key, [&](const storage::stored_version& one) {
-        count += one.version > event;
-        return one.version > event;
-      });
-      return true;
-    });
-    earlier.scan(table, "", [&](const storage::stored_version& record) {
-      const bool was_removed = everything.find(table, record.key).bytes.empty();
-      count += was_removed;
-      return true;
-    });
-  }
+  for (cursor->SeekToFirst(); cursor->Valid(); cursor->Next())
+    count += ~storage::keys::last_number(cursor->key().ToStringView()) > event ? 1 : 0;
   return count;
 }
 

@@ -24,7 +24,6 @@ class hub {
   std::size_t versions_after(sequence event) const;
 
  private:
-  value call(std::string method, std::string_view path, std::string body = "") const;
   bool is_idle() const;
   bool has_whole_room() const;
 

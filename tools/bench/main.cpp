@@ -17,14 +17,16 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr std::array<benchmark, 8> benchmarks{{{"discover", discover},
-                                               {"rewalk", rewalk},
-                                               {"scale", scale},
-                                               {"past", past},
-                                               {"fold", fold},
-                                               {"switches", switches},
-                                               {"boot", boot},
-                                               {"checks", checks}}};
+constexpr std::array<benchmark, 10> benchmarks{{{"discover", discover},
+                                                {"rewalk", rewalk},
+                                                {"scale", scale},
+                                                {"past", past},
+                                                {"fold", fold},
+                                                {"switches", switches},
+                                                {"boot", boot},
+                                                {"checks", checks},
+                                                {"rounds", round_trips},
+                                                {"idle", idle}}};
 
 struct report {
   bool json = false;

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <future>
 
-#include "messages/api.hpp"
-#include "runtime/http/fetch.hpp"
 #include "runtime/snmp/tables.hpp"
 #include "tools/bench/benchmarks.hpp"
 #include "tools/bench/daemon.hpp"
@@ -64,10 +62,10 @@ class switch_room {
              "data/client.json"} {
     for (std::size_t index = 0; index < count; ++index)
       (is_spare(index) ? spares_ : leaves_).push_back(fmt::format("x{}c0w1", index + 1));
-    call("PUT", "/credentials/snmp",
-         to_json(value::object{{"user", user}, {"password", password}}));
-    call("PUT", "/plan?format=toml", files_.read("plan.toml"));
-    call("POST", "/switches/poll", "{}");
+    hub_.call("PUT", "/credentials/snmp",
+              to_json(value::object{{"user", user}, {"password", password}}));
+    hub_.call("PUT", "/plan?format=toml", files_.read("plan.toml"));
+    hub_.call("POST", "/switches/poll", "{}");
   }
 
   /// The seconds until the leaves' readings are stored, while the spares are being read too.
@@ -78,14 +76,14 @@ class switch_room {
       order.emplace_back("--undo");
     output_of(order);
     const auto read = [this](const std::vector<std::string>& names) {
-      call("POST", "/switches/poll", to_json(value::object{{"set", join(names, ",")}}));
+      hub_.call("POST", "/switches/poll", to_json(value::object{{"set", join(names, ",")}}));
     };
     const stopwatch watch;
     auto spares = std::async(std::launch::async, read, std::cref(spares_));
     read(leaves_);
     const auto seconds = watch.seconds();
     spares.get();
-    const auto all = call("GET", "/switches");
+    const auto all = hub_.call("GET", "/switches");
     expect_count("switches that were read whole",
                  std::ranges::count_if(all.items(),
                                        [](const value& one) {
@@ -94,7 +92,7 @@ class switch_room {
                                                 one["ports_up"] == ports + 1;
                                        }),
                  spares_are_dead ? leaves_.size() : count_);
-    const auto listed = call("GET", "/switches/ports");
+    const auto listed = hub_.call("GET", "/switches/ports");
     expect_count("ports with one MAC",
                  std::ranges::count_if(listed.items(),
                                        [](auto& one) { return one["macs"].items().size() == 1; }),
@@ -133,19 +131,6 @@ class switch_room {
     for (const auto word : split(line, ' '))
       words.emplace_back(word);
     return output_of(words, files_.write("addresses", addresses));
-  }
-
-  value call(std::string method, std::string_view path, std::string body = "") const {
-    check_interrupt();
-    const auto& client = hub_.description();
-    const auto reply =
-        must(http::fetch({.method = std::move(method),
-                          .url = fmt::format("{}{}{}", client["url"].text(), api_root, path),
-                          .body = std::move(body),
-                          .headers = {"Authorization: Bearer " + client["token"].text()}}));
-    if (reply.status != 200)
-      throw failure{fmt::format("{}: {}", path, reply.body)};
-    return must(parse_json(reply.body));
   }
 
   std::size_t count_;

@@ -64,6 +64,8 @@ commands hardware_commands();
 commands cabling_commands();
 commands boot_commands();
 commands power_commands();
+commands agent_commands();
+commands health_commands();
 commands token_commands();
 commands nodeset_commands();
 commands probe_commands();

@@ -11,13 +11,14 @@ constexpr std::size_t parts_per_page = 20'000;
 outcome list_nodes(invocation& call) {
   return show(call, call.hub.get("/nodes", call.pick({"set", "at"})), [&](const value& nodes) {
     if (call.has("long"))
-      print_table(
-          {"XNAME", "NAME", "NID", "STATE", "FLAG", "ROLE", "CONTROLLER", "SERIAL", "MODEL"},
-          rows_of(nodes, {"xname", "name", "nid", "state", "flag", "role", "controller_status",
-                          "serial", "model"}));
+      print_table({"XNAME", "NAME", "NID", "STATE", "FLAG", "HEALTH", "ROLE", "CONTROLLER",
+                   "SERIAL", "MODEL"},
+                  rows_of(nodes, {"xname", "name", "nid", "state", "flag", "health", "role",
+                                  "controller_status", "serial", "model"}));
     else
-      print_folded({"NODES", "STATE", "FLAG", "ROLE", "CONTROLLER"},
-                   rows_of(nodes, {"label", "state", "flag", "role", "controller_status"}));
+      print_folded(
+          {"NODES", "STATE", "FLAG", "HEALTH", "ROLE", "CONTROLLER"},
+          rows_of(nodes, {"label", "state", "flag", "health", "role", "controller_status"}));
     if (nodes.items().empty())
       print_notice(call.has("set")  ? "no node is in that set"
                    : call.has("at") ? "the plan had no nodes at that moment"
@@ -97,8 +98,8 @@ void print_location(const value& place) {
     if (const auto text = cell(content); text != "-")
       facts.push_back({std::string{name}, text});
   };
-  for (const auto key : {"xname", "name", "type", "nid", "state", "flag", "role", "serial", "model",
-                         "groups", "nodes"})
+  for (const auto key : {"xname", "name", "type", "nid", "state", "flag", "health", "role",
+                         "serial", "model", "groups", "nodes"})
     add(key, place[key]);
   for (const auto key : {"aliases", "subrole", "class", "ip", "mac"})
     add(key, place["plan"][key]);

@@ -6,7 +6,6 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/muster/command.hpp"
-#include "tools/muster/health_lint.hpp"
 #include "tools/muster/output.hpp"
 
 namespace {
@@ -118,8 +117,8 @@ int main(int argc, char** argv) {
 
   std::list<parsed_command> all;
   for (const auto group : {inventory_commands, history_commands, plan_commands, hardware_commands,
-                           cabling_commands, boot_commands, power_commands, health_lint_commands,
-                           token_commands, nodeset_commands, probe_commands})
+                           cabling_commands, boot_commands, power_commands, health_commands,
+                           agent_commands, token_commands, nodeset_commands, probe_commands})
     for (auto& definition : group())
       add_command(app, all.emplace_back(std::move(definition)));
   try {

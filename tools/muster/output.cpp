@@ -25,9 +25,9 @@ std::size_t width_of(std::string_view text) {
 
 std::string_view colour_of(std::string_view word) {
   constexpr std::pair<std::string_view, std::string_view> colours[] = {
-      {" On Ready OK reachable added ", "32"},
-      {" Warning Standby Halt untrusted moved changed ", "33"},
-      {" Alert unreachable refused faulty removed ", "31"},
+      {" On Ready OK up reachable added ", "32"},
+      {" Warning Standby Halt suspect unavail untrusted moved changed ", "33"},
+      {" Alert admindown unreachable refused faulty removed ", "31"},
       {" Empty unseen absent ", "2"}};
   for (const auto& [words, code] : colours)
     if (words.contains(fmt::format(" {} ", word)))

@@ -58,6 +58,7 @@ void print_change(const value& change) {
 /// Shows the change, asks, and applies it to the very revision for which it was shown.
 outcome change_plan(invocation& call, std::string_view method, std::string_view path,
                     text_map parameters, const std::string* upload = nullptr) {
+  parameters.merge(call.pick({"force"}));
   const bool previews = call.has("dry_run") || !call.yes;
   if (previews) {
     parameters["dry_run"] = "true";
@@ -188,19 +189,20 @@ outcome change_group(invocation& call, std::string_view path, std::string_view c
 commands plan_commands() {
   constexpr argument file{"FILE", "TOML, SLS JSON or CSV; - for standard input"};
   constexpr argument format{"--format FORMAT", "toml, sls or csv, if the file's name does not say"};
+  constexpr argument force{"--force", "Also take out nodes that run jobs"};
   constexpr argument group{"NAME", "The group"};
   return {
       {"plan", "Say what should be where"},
       {"plan import",
        "Make a file the whole plan",
-       {file, format, dry_run_flag},
+       {file, format, force, dry_run_flag},
        [](invocation& call) { return upload(call, "PUT"); }},
       {"plan check", "List the faults of a file, with no hub", {file, format}, check_plan},
       {"plan diff",
        "Show what importing a file would change",
        {file, format},
        [](invocation& call) {
-         call.given["dry_run"] = "true";
+         call.given["dry_run"] = call.given["force"] = "true";
          return upload(call, "PUT");
        }},
       {"plan export",
@@ -215,13 +217,13 @@ commands plan_commands() {
        add_to_plan},
       {"plan remove",
        "Take locations out of the plan; their history stays",
-       {required_set, dry_run_flag},
+       {required_set, force, dry_run_flag},
        [](invocation& call) {
          return change_plan(call, "POST", "/plan/remove", call.pick({"set"}));
        }},
       {"plan move",
        "Give a location's names, nid, role and groups to a free one",
-       {{"FROM", "An xname or a name"}, {"TO", "An xname"}, dry_run_flag},
+       {{"FROM", "An xname or a name"}, {"TO", "An xname"}, force, dry_run_flag},
        [](invocation& call) {
          return change_plan(call, "POST", "/plan/move", call.pick({"from", "to"}));
        }},

@@ -189,7 +189,8 @@ command action(std::string_view path, std::string_view help, std::vector<argumen
 }  // namespace
 
 commands power_commands() {
-  constexpr argument force{"--force", "Do not ask the operating system first; locks still hold"};
+  constexpr argument force{"--force",
+                           "Do not ask the operating system first, and end jobs; locks still hold"};
   constexpr argument grace{"--grace TIME", "How long a node has to shut down, such as 5m"};
   constexpr std::string_view devices = "pxe, disk, cd, usb, http or bios for one boot, or none";
   constexpr argument next_boot{"--next-boot DEVICE", devices};

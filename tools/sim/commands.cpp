@@ -17,24 +17,6 @@ namespace {
 constexpr std::uint64_t max_set_size = 1'000'000;
 constexpr std::uint64_t max_delay_ms = 3'600'000;
 
-result<std::vector<std::string>> xnames_in(const room& place, const std::string& expression) {
-  const auto names = nodeset::parse(expression);
-  if (!names)
-    return pass(names);
-  if (names->empty() || names->size() > max_set_size)
-    return fail("a set must have from 1 to {} names", max_set_size);
-  result<std::vector<std::string>> xnames;
-  names->for_each([&](std::string_view name) {
-    if (!xnames)
-      return;
-    if (auto found = place.locate(name))
-      xnames->push_back(std::move(*found));
-    else
-      xnames = pass(found);
-  });
-  return xnames;
-}
-
 result<news> for_controllers(const room& place, const order& given,
                              const std::function<void(site&, news&)>& act) {
   const auto xnames = xnames_in(place, given.arguments[0]);
@@ -269,6 +251,24 @@ constexpr std::array<command, 21> commands{{
 }};
 
 }  // namespace
+
+result<std::vector<std::string>> xnames_in(const room& place, const std::string& expression) {
+  const auto names = nodeset::parse(expression);
+  if (!names)
+    return pass(names);
+  if (names->empty() || names->size() > max_set_size)
+    return fail("a set must have from 1 to {} names", max_set_size);
+  result<std::vector<std::string>> xnames;
+  names->for_each([&](std::string_view name) {
+    if (!xnames)
+      return;
+    if (auto found = place.locate(name))
+      xnames->push_back(std::move(*found));
+    else
+      xnames = pass(found);
+  });
+  return xnames;
+}
 
 std::span<const command> all_commands() {
   return commands;

@@ -26,6 +26,8 @@ struct command {
   result<news> (*run)(room& place, const order& given);
 };
 
+result<std::vector<std::string>> xnames_in(const room& place, const std::string& expression);
+
 std::span<const command> all_commands();
 result<news> carry_out(room& place, const order& given);
 

@@ -1,9 +1,11 @@
 // The command line of muster-sim.
+#include <filesystem>
 #include <fstream>
 
 #include <CLI/CLI.hpp>
 
 #include "messages/text.hpp"
+#include "tools/sim/node_agents.hpp"
 #include "tools/sim/serve.hpp"
 
 namespace muster::sim {
@@ -64,7 +66,9 @@ void add_serve(CLI::App& app, command_line& into) {
 }
 
 void add_orders(CLI::App& app, command_line& into) {
-  for (const auto& each : all_commands()) {
+  std::vector<command> known{all_commands().begin(), all_commands().end()};
+  std::ranges::copy(node_agents::commands(), std::back_inserter(known));
+  for (const auto& each : known) {
     auto* command = app.add_subcommand(std::string{each.name}, std::string{each.help});
     for (const auto argument : split(each.arguments, ' '))
       command
@@ -101,6 +105,8 @@ result<> run_order(command_line line) {
     return pass(url);
   if (!line.urls_file.empty())
     line.given.arguments = {"urls"};
+  if (line.given.name == "agents")
+    line.given.arguments[0] = std::filesystem::absolute(line.given.arguments[0]);
   auto answer = run_remotely(*url, line.given);
   if (!answer)
     return pass(answer);

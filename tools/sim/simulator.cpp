@@ -13,6 +13,7 @@
 #include "runtime/http/fetch.hpp"
 #include "runtime/http/server.hpp"
 #include "tools/sim/announcer.hpp"
+#include "tools/sim/node_agents.hpp"
 #include "tools/sim/notifier.hpp"
 #include "tools/sim/resets.hpp"
 #include "tools/sim/traffic.hpp"
@@ -202,6 +203,7 @@ class running_room final : public simulator {
     announcer_->announce(std::move(told.leaving), announcer::word::byebye);
     for (auto* each : told.changed)
       notifier_.notify(*each);
+    follow_agents_soon();
     for (const auto& due : told.delayed)
       https_->after(due.delay, [this, due] {
         if (stopping_)
@@ -242,6 +244,17 @@ class running_room final : public simulator {
     servers_.follow();
   }
 
+  /// A request may have reset a node. Many of them share one look at all the nodes.
+  void follow_agents_soon() {
+    if (std::exchange(is_following_agents_, true))
+      return;
+    https_->after(follow_interval, [this] {
+      is_following_agents_ = false;
+      if (!stopping_)
+        agents_.follow();
+    });
+  }
+
   void keep_following() {
     if (stopping_)
       return;
@@ -258,11 +271,18 @@ class running_room final : public simulator {
       return stats(given);
     if (given.name == "list")
       return list();
+    for (const auto& known : node_agents::commands()) {
+      if (known.name != given.name || given.arguments.size() != split(known.arguments, ' ').size())
+        continue;
+      const auto obeyed = agents_.obey(given);
+      return obeyed ? result<value>{} : pass(obeyed);
+    }
     auto told = carry_out(room_, given);
     if (!told)
       return pass(told);
     spread(std::move(*told));
     follow();
+    agents_.follow();
     return value{};
   }
 
@@ -304,6 +324,8 @@ class running_room final : public simulator {
   room room_;
   service service_;
   servers servers_;
+  node_agents agents_{room_};
+  bool is_following_agents_ = false;
   std::unique_ptr<switch_bank> switches_;
   std::chrono::milliseconds stagger_;
   std::chrono::seconds max_age_;

@@ -105,15 +105,17 @@ result<asker> asker_in(const http_request& request, std::uint16_t port) {
   return who;
 }
 
-std::string node_script(const boot_table& table, const location& node, const asker& who) {
+std::string node_script(const boot_table& table, const location& node, const asker& who,
+                        std::vector<std::string> added) {
   const auto* chosen = table.choose(node);
   if (chosen == nullptr)
     return refusal_script(fmt::format("{} has nothing to boot. See muster boot set.", node.xname));
-  std::vector added{"xname=" + node.xname};
+  const auto own = "xname=" + node.xname;
   if (node.nid)
-    added.push_back(fmt::format("nid={}", *node.nid));
-  return booting_script(table, chosen->second, who, who.mac.empty() ? added[0] : "mac=" + who.mac,
-                        added);
+    added.insert(added.begin(), fmt::format("nid={}", *node.nid));
+  added.insert(added.begin(), own);
+  return booting_script(table, chosen->second, who, who.mac.empty() ? own : "mac=" + who.mac,
+                        std::move(added));
 }
 
 std::string discovery_script(const boot_table& table, const asker& who,

@@ -31,9 +31,9 @@ inline bool is_wildcard(std::string_view host) {
   return host == "0.0.0.0" || host == "::";
 }
 
-std::string node_script(const storage::boot_table& table, const location& node, const asker& who);
-
 /// `added` are kernel parameters.
+std::string node_script(const storage::boot_table& table, const location& node, const asker& who,
+                        std::vector<std::string> added = {});
 std::string discovery_script(const storage::boot_table& table, const asker& who,
                              const std::vector<std::string>& added);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/hardware/rules/part_tracking.hpp"
+#include "messages/health.hpp"
 #include "messages/plan.hpp"
 #include "messages/xname.hpp"
 
@@ -101,6 +102,8 @@ void store_node(transaction& change, const std::string& holder, const node_recor
                               {"flag", name_of(is.health)},
                               {"previous_state", name_of(was.power)},
                               {"previous_flag", name_of(was.health)}});
+  if (is.power == state::empty && was.power != state::empty)
+    change.erase<agent_record>(holder);
   if (is.power == state::empty)
     change.erase<node_record>(holder);
   else

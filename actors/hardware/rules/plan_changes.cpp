@@ -9,6 +9,7 @@
 #include "messages/plan_rules.hpp"
 #include "messages/power_records.hpp"
 #include "messages/xname.hpp"
+#include "storage/node_health.hpp"
 #include "storage/selection.hpp"
 
 namespace muster::hardware {
@@ -141,6 +142,8 @@ void store(transaction& change, const plan_difference& difference, const plan& w
     retire_controller(change, place.xname, moves ? successor : "");
     change.follow(cause);
     move_lock(change, place.xname, successor);
+    if (storage::is_node(place))
+      storage::retire_health(change, place.xname, successor != place.xname ? successor : "");
   }
   move_credentials(change, wanted, rename);
   store(change, places);
@@ -152,6 +155,18 @@ void store(transaction& change, const plan_difference& difference, const plan& w
   });
 }
 
+result<> check_idle(transaction& change, const std::vector<location>& leaving) {
+  std::vector<const location*> busy;
+  for (const auto& place : leaving)
+    if (storage::is_node(place) && !storage::jobs_on(change, place.xname).empty())
+      busy.push_back(&place);
+  if (busy.empty())
+    return {};
+  return fail(error_kind::conflict, "{} {}; nothing was done, and --force goes ahead anyway",
+              storage::fold_labels(busy),
+              busy.size() > 1 ? "run jobs" : storage::jobs_on(change, busy[0]->xname));
+}
+
 result<value> change_to(transaction& change, const api_call& call, const result<plan>& wanted,
                         const renaming& rename = std::identity{}) {
   const auto current = change.plan();
@@ -161,6 +176,9 @@ result<value> change_to(transaction& change, const api_call& call, const result<
   if (*expected != current->revision())
     return fail(error_kind::conflict, "somebody has changed the plan meanwhile; nothing was done");
   const auto difference = compare(current->content(), *wanted);
+  if (!call.is_true("force"))
+    if (const auto idle = check_idle(change, difference.locations.removed); !idle)
+      return pass(idle);
   const bool applies = !difference.empty() && !call.is_true("dry_run");
   const auto revision = current->revision() + (applies ? 1 : 0);
   if (applies)

@@ -2,6 +2,7 @@
 
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
+#include "storage/node_health.hpp"
 #include "storage/selection.hpp"
 
 namespace muster::power {
@@ -45,12 +46,27 @@ std::string refusal_for(const lock_record& lock) {
   return lock.reason.empty() ? "locked" : "locked: " + lock.reason;
 }
 
+/// Empty if the order would end no job, or may.
+std::string job_in_the_way(transaction& change, const power_order& order, const std::string& node) {
+  if (order.force || order.action == power_action::on || order.action == power_action::next_boot)
+    return {};
+  const auto jobs = storage::jobs_on(change, node);
+  return jobs.empty() ? "" : "it " + jobs + "; --force goes ahead anyway";
+}
+
+bool has_signal(transaction& change, std::uint64_t number, const std::string& node) {
+  return change.get<power_task>(task_key(number, node)).value_or(power_task{}).signal.has_value();
+}
+
 /// Empty if the node may take part.
-std::string obstacle_to(transaction& change, const lock_table& locks, const location& node) {
+std::string obstacle_to(transaction& change, const lock_table& locks, const power_order& order,
+                        const location& node) {
   if (const auto lock = locks.lock_of(node))
     return refusal_for(*lock);
   if (const auto claim = change.get<power_claim>(node.xname))
     return fmt::format("busy with operation {}", claim->operation);
+  if (auto job = job_in_the_way(change, order, node.xname); !job.empty())
+    return job;
   if (change.unchecked().get<node_record>(node.xname).value_or(node_record{}).power == state::empty)
     return "the location is empty";
   return {};
@@ -75,7 +91,7 @@ result<stored_operation> plan_operation(transaction& change, power_operation hea
   stored_operation planned{.head = std::move(head)};
   auto& chunks = planned.schedule.chunks;
   for (const auto* node : chosen->nodes()) {
-    if (auto obstacle = obstacle_to(change, locks, *node); !obstacle.empty()) {
+    if (auto obstacle = obstacle_to(change, locks, planned.head.order, *node); !obstacle.empty()) {
       planned.schedule.refused.emplace(node->xname, std::move(obstacle));
       continue;
     }
@@ -126,6 +142,11 @@ objections record_intents(transaction& change, std::uint64_t number, const task_
       refused[xname] = {power_outcome::refused, "it has left the plan"};
     } else if (const auto lock = locks.lock_of(*node)) {
       refused[xname] = {power_outcome::refused, refusal_for(*lock)};
+    } else if (auto job = has_signal(change, number, xname)
+                              ? ""
+                              : job_in_the_way(change, head.order, xname);
+               !job.empty()) {
+      refused[xname] = {power_outcome::refused, std::move(job)};
     } else {
       auto intent = task;
       intent.time = now;

@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <thread>
 
-namespace muster::boot {
+namespace muster {
 
 /// Pauses the calling thread. Returns false, at once, when it is asked to stop.
 inline bool pause(const std::stop_token& stop, std::chrono::milliseconds length) {
@@ -15,4 +15,4 @@ inline bool pause(const std::stop_token& stop, std::chrono::milliseconds length)
                                                  [&] { return stop.stop_requested(); });
 }
 
-}  // namespace muster::boot
+}  // namespace muster

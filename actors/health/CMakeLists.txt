@@ -1,0 +1,2 @@
+muster_library(health health_rules actors_support check_config runtime_scheduler runtime_zmq)
+muster_add_folders()

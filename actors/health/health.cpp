@@ -1,0 +1,146 @@
+#include "actors/health/health.hpp"
+
+#include <fstream>
+
+#include "actors/health/routes.hpp"
+#include "actors/health/scheduler_keeper.hpp"
+#include "runtime/process/system.hpp"
+#include "storage/queries/views.hpp"
+
+namespace muster::health {
+namespace {
+
+constexpr std::uint16_t usual_port = 7476;
+
+class health_subsystem final : public subsystem {
+ public:
+  explicit health_subsystem(hub_context& hub)
+      : hub_{hub},
+        supervisor_{start_supervisor(
+            hub, {[this](auto frames) { send(std::move(frames)); },
+                  [this](auto then) { scheduler_.await_pass(std::move(then)); }})} {}
+
+  result<> start() override {
+    if (auto configured = checks_.start(); !configured)
+      return configured;
+    hub_.journal.listen(std::bind_front(&health_subsystem::follow, this));
+    const auto watched = storage::guarded(
+        [&] { return result<std::vector<std::string>>{nodes_to_watch(hub_.store.latest())}; });
+    if (!watched)
+      return pass(watched);
+    supervisor_.send(facts_changed{*watched});
+    if (auto listening = listen(*watched); !listening)
+      return listening;
+    scheduler_.start([this](auto news) { supervisor_.send(jobs_differ{std::move(news)}); });
+    add_round_routes(hub_, supervisor_, checks_);
+    hub_.routes.push_back({"GET",
+                           "/health/activity",
+                           role::viewer,
+                           {},
+                           std::bind_front(&health_subsystem::show_activity, this)});
+    return {};
+  }
+
+  void stop() override {
+    checks_.stop();
+    scheduler_.stop();
+    supervisor_.stop();
+    const std::scoped_lock lock{port_mutex_};
+    port_.reset();
+  }
+
+ private:
+  void send(std::vector<outgoing_frame> frames) {
+    const std::scoped_lock lock{port_mutex_};
+    if (port_)
+      port_->send(std::move(frames));
+  }
+
+  void follow(const std::vector<storage::record_change>& changes) {
+    auto news = facts_among(changes);
+    if (std::ranges::count(changes, health_record::table, &storage::record_change::table) > 0)
+      scheduler_.holds_changed();
+    // The supervisor hears of a key before it hears from the agent that has it.
+    if (!news.nodes.empty() || !news.hardware.empty())
+      supervisor_.send(std::move(news));
+    const std::scoped_lock lock{port_mutex_};
+    for (const auto& [table, key, version] : changes)
+      if (port_ && table == identity_record::table)
+        port_->key_changed(key);
+  }
+
+  /// If the store cannot be read, fewer agents are let in, never more.
+  std::string key_of(const std::string& node) const {
+    const auto read = [&]() -> result<std::string> {
+      return hub_.store.latest().get<identity_record>(node).value_or(identity_record{}).public_key;
+    };
+    return storage::guarded(read).value_or("");
+  }
+
+  /// Identities name the port, so one that the hub has picked is kept for its next start.
+  result<> listen(const std::vector<std::string>& nodes) {
+    const auto& config = hub_.config;
+    const auto keys = curve_keys_of(hub_.keys.derive("agents"));
+    const auto port_file = config.data_dir + "/agents.port";
+    endpoint where;
+    const auto open = [&](const endpoint& at) {
+      where = at;
+      return agent_port::start({at, keys, std::bind_front(&health_subsystem::key_of, this),
+                                [this](link_news news) { supervisor_.send(std::move(news)); }},
+                               nodes);
+    };
+    std::uint16_t last_port = 0;
+    std::ifstream{port_file} >> last_port;
+    const std::scoped_lock lock{port_mutex_};
+    const auto& configured = config.health.listen;
+    const bool picks = !configured || configured->port == 0;
+    auto opened = picks && last_port != 0
+                      ? open({configured ? configured->host : "127.0.0.1", last_port})
+                      : fail("there is no earlier port");
+    if (!opened)
+      opened = listen_at(config, configured, usual_port, open);
+    if (!opened)
+      return pass(opened);
+    port_ = std::move(*opened);
+    where.port = port_->port();
+    if (picks && last_port != 0 && last_port != where.port && !nodes.empty())
+      log::warn("port {} is taken, so agents need new identities; set agents.listen", last_port);
+    hub_.client_info.set("agents", to_string(where));
+    if (where.host == "0.0.0.0" || where.host == "::")
+      where.host.clear();
+    add_identity_routes(hub_, keys, where);
+    return picks && last_port != where.port
+               ? write_atomically(port_file, fmt::format("{}\n", where.port), 0644)
+               : result<>{};
+  }
+
+  void show_activity(const api_call& /*call*/, const api_responder& respond) {
+    const std::scoped_lock lock{port_mutex_};
+    const auto& refused = port_->refusals();
+    value counts = value::object{{"keys", refused.keys.load()},
+                                 {"handshakes", refused.handshakes.load()},
+                                 {"names", refused.names.load()},
+                                 {"malformed", refused.malformed.load()}};
+    supervisor_.send(status_request{[=, fault = scheduler_.fault()](value status) mutable {
+      counts.set("duplicates", status["duplicates"]);
+      status.erase("duplicates");
+      status.set("refused", counts).set("scheduler_fault", storage::or_null(fault));
+      respond(to_json(status));
+    }});
+  }
+
+  hub_context& hub_;
+  scheduler_keeper scheduler_{hub_};
+  std::mutex port_mutex_;
+  std::unique_ptr<agent_port> port_;
+  supervisor_handle supervisor_;
+  config_watch checks_{hub_, [this](check_config config) { supervisor_.send(std::move(config)); }};
+};
+
+}  // namespace
+
+std::unique_ptr<subsystem> make(hub_context& hub) {
+  return std::make_unique<health_subsystem>(hub);
+}
+
+}  // namespace muster::health

@@ -1,0 +1,1 @@
+muster_library(health_rules storage)

@@ -1,0 +1,192 @@
+#include "actors/health/rules/job_changes.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "messages/nodeset.hpp"
+#include "storage/plan_index.hpp"
+
+namespace muster::health {
+namespace {
+
+using storage::transaction;
+using node_names = std::set<std::string>;
+
+/// One node's epilog may come before another's prolog.
+constexpr std::chrono::minutes straggler_time{1};
+constexpr std::uint64_t max_listed_nodes = 4'000'000;
+
+node_names names_in(std::string_view folded) {
+  node_names names;
+  if (const auto parsed = nodeset::parse(folded); parsed && parsed->size() <= max_listed_nodes)
+    parsed->for_each([&](std::string_view name) { names.emplace(name); });
+  return names;
+}
+
+std::string folded(const node_names& names) {
+  return fold({names.begin(), names.end()});
+}
+
+class job_change {
+ public:
+  job_change(transaction& change, const std::string& id) : change_{change} {
+    if (const auto latest = change.get<latest_run>(id)) {
+      key_ = latest->key;
+      record_ = change.get<job_record>(key_).value_or(job_record{});
+      nodes_ = names_in(record_.nodes);
+      running_ = names_in(record_.running);
+    }
+  }
+
+  void apply(const job_news& news) {
+    if (!key_.empty() && news.from_scheduler && news.time < record_.ended.value_or(record_.started))
+      return;
+    if (key_.empty() || is_new_run(news))
+      begin(news);
+    news.what == job_news::kind::started ? add_nodes(news) : end_nodes(news);
+  }
+
+  /// Returns whether the job is running.
+  bool store() {
+    if (key_.empty())
+      return false;
+    record_.nodes = folded(nodes_);
+    record_.running = folded(running_);
+    record_.ended = running_.empty() ? record_.ended.value_or(latest_) : std::optional<timestamp>{};
+    const auto before = change_.get<job_record>(key_);
+    if (before == record_ && touched_.empty())
+      return !record_.ended;
+    change_.put(key_, record_);
+    change_.put(record_.job.id, latest_run{key_});
+    const bool ends = record_.ended && (!before || !before->ended);
+    value data = value::object{{"job", record_.job.id},
+                               {"user", record_.user},
+                               {"nodes", record_.nodes},
+                               {"running", record_.running}};
+    if (record_.ended)
+      data.set("failed", record_.failed);
+    auto about = std::exchange(touched_, {});
+    about.push_back("job:" + record_.job.id);
+    const auto* type = ends ? "job.ended" : before ? "job.changed" : "job.started";
+    change_.emit(type, record_.job.id, data, std::move(about));
+    return !record_.ended;
+  }
+
+ private:
+  /// A job that is queued again keeps its id, and ids begin anew with the scheduler's state.
+  bool is_new_run(const job_news& news) const {
+    const auto ended = record_.ended.value_or(latest_);
+    if (news.what != job_news::kind::started || !running_.empty() || news.time <= ended)
+      return false;
+    return news.from_scheduler || news.time > ended + straggler_time ||
+           nodes_.contains(news.nodes.front());
+  }
+
+  void begin(const job_news& news) {
+    store();
+    constexpr std::int64_t end_of_time = 999'999'999'999'999'999;
+    key_ =
+        fmt::format("{:018}/{}", end_of_time - news.time.time_since_epoch().count(), news.job.id);
+    record_ = {.job = news.job, .user = news.user, .started = news.time};
+    latest_ = news.time;
+    nodes_.clear();
+  }
+
+  void add_nodes(const job_news& news) {
+    // A prolog that was held up during an outage, for a job that is over.
+    if (record_.ended && news.time <= *record_.ended && news.time + straggler_time < *record_.ended)
+      return;
+    for (const auto& node : news.nodes) {
+      if (!nodes_.insert(node).second)
+        continue;
+      running_.insert(node);
+      auto jobs = change_.get<node_jobs>(node).value_or(node_jobs{});
+      jobs.running.push_back(record_.job);
+      change_.put(node, jobs);
+      touched_.push_back(node);
+    }
+  }
+
+  void end_nodes(const job_news& news) {
+    record_.failed |= news.failed;
+    latest_ = std::max(latest_, news.time);
+    auto ending = news.from_scheduler ? running_ : node_names{};
+    ending.insert(news.nodes.begin(), news.nodes.end());
+    for (const auto& node : ending) {
+      const bool is_news = nodes_.insert(node).second | (running_.erase(node) > 0);
+      if (!is_news)
+        continue;
+      auto jobs = change_.get<node_jobs>(node).value_or(node_jobs{});
+      std::erase_if(jobs.running, [&](const auto& job) { return job.id == record_.job.id; });
+      const auto identity = change_.get<identity_record>(node);
+      if (news.wants_checks && identity && !identity->public_key.empty())
+        jobs.unchecked.push_back(record_.job);
+      jobs.empty() ? change_.erase<node_jobs>(node) : change_.put(node, jobs);
+      touched_.push_back(node);
+    }
+  }
+
+  transaction& change_;
+  /// Empty until there is a run.
+  std::string key_;
+  job_record record_;
+  node_names nodes_;
+  node_names running_;
+  timestamp latest_;
+  std::vector<std::string> touched_;
+};
+
+std::optional<job_record> latest_of(const storage::snapshot& view, const std::string& id) {
+  const auto latest = view.get<latest_run>(id);
+  return latest ? view.get<job_record>(latest->key) : std::nullopt;
+}
+
+}  // namespace
+
+bool record_job(transaction& change, const std::vector<job_news>& news) {
+  job_change job{change, news.front().job.id};
+  for (const auto& one : news)
+    job.apply(one);
+  return job.store();
+}
+
+std::vector<std::string> planned_nodes(const storage::plan_index& plan, std::string_view names) {
+  std::vector<std::string> nodes;
+  for (const auto& name : names_in(names))
+    if (const auto* place = plan.find(name); place != nullptr && storage::is_node(*place))
+      nodes.push_back(place->xname);
+  return nodes;
+}
+
+std::vector<job_news> compare_jobs(const storage::snapshot& view,
+                                   const std::vector<scheduler_job>& listed, timestamp time) {
+  using enum job_news::kind;
+  using phase = scheduler_job::phase;
+  std::map<std::string, job_on_node> unlisted;
+  view.each<node_jobs>([&](auto, const node_jobs& jobs) {
+    for (const auto& job : jobs.running)
+      unlisted[job.id] = job;
+  });
+  const auto plan = view.plan();
+  std::vector<job_news> news;
+  for (const auto& one : listed) {
+    const bool is_open = unlisted.erase(one.job.id) > 0;
+    const auto known = latest_of(view, one.job.id);
+    if (one.now == phase::ending || (one.now != phase::running && known && !is_open))
+      continue;
+    auto nodes = planned_nodes(*plan, one.nodes);
+    if (!is_open && nodes.empty())
+      continue;
+    if (one.now != phase::running)
+      news.push_back(
+          {ended, one.job, one.user, std::move(nodes), true, one.now == phase::failed, time});
+    else if (!is_open || (!nodes.empty() && fold(nodes) != known->nodes))
+      news.push_back({started, one.job, one.user, std::move(nodes), true, false, time});
+  }
+  // The scheduler has forgotten how these ended, so they may have left anything behind.
+  for (const auto& [id, job] : unlisted)
+    news.push_back({ended, job, "", {}, true, true, time});
+  return news;
+}
+
+}  // namespace muster::health

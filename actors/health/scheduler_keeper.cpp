@@ -1,0 +1,95 @@
+#include "actors/health/scheduler_keeper.hpp"
+
+#include "actors/health/rules/drains.hpp"
+#include "actors/support/pause.hpp"
+
+namespace muster::health {
+
+void scheduler_keeper::start(std::function<void(std::vector<job_news>)> jobs_differ) {
+  jobs_differ_ = std::move(jobs_differ);
+  if (hub_.config.slurm.enabled)
+    thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
+}
+
+void scheduler_keeper::holds_changed() {
+  const std::scoped_lock lock{mutex_};
+  is_due_ = true;
+  wake_.notify_one();
+}
+
+void scheduler_keeper::await_pass(std::function<void()> then) {
+  if (!hub_.config.slurm.enabled)
+    return then();
+  const std::scoped_lock lock{mutex_};
+  waiting_.push_back(std::move(then));
+  is_due_ = true;
+  wake_.notify_one();
+}
+
+std::string scheduler_keeper::fault() const {
+  const std::scoped_lock lock{mutex_};
+  return fault_;
+}
+
+void scheduler_keeper::run(const std::stop_token& stop) {
+  using clock = std::chrono::steady_clock;
+  const auto& config = hub_.config.slurm;
+  const auto other = make_slurm({config.programs, config.config_file, stop});
+  auto next_full_pass = clock::now();
+  do {
+    std::unique_lock lock{mutex_};
+    wake_.wait_until(lock, stop, next_full_pass, [this] { return is_due_; });
+    is_due_ = false;
+    const auto waiting = std::exchange(waiting_, {});
+    lock.unlock();
+    auto done = storage::guarded([&] { return keep_drains(*other); });
+    for (const auto& then : waiting)
+      then();
+    if (clock::now() >= next_full_pass) {
+      if (auto listed = storage::guarded([&] { return keep_jobs(*other); }); done)
+        done = std::move(listed);
+      next_full_pass = clock::now() + config.interval;
+    }
+    if (!done)
+      next_full_pass = std::min(next_full_pass, clock::now() + pause_after_failure);
+    lock.lock();
+    const auto now = done ? "" : done.error().message;
+    if (std::exchange(fault_, now) != now && !stop.stop_requested())
+      done ? log::info("Slurm is in step again") : log::warn("Slurm is not in step: {}", now);
+  } while (pause(stop, shortest_pause));
+}
+
+/// Slurm cannot compare and set, and a person's drain between our listing and our order would be
+/// lost. So no order but the first rests on an old listing, and the rest are left to the next pass.
+result<> scheduler_keeper::keep_drains(scheduler& other) {
+  const auto listed = other.nodes();
+  if (!listed)
+    return pass(listed);
+  const auto good_until = std::chrono::steady_clock::now() + listing_life;
+  const auto orders = compare_drains(hub_.store.latest(), *listed);
+  auto outcome = orders.resume.empty() ? result<>{} : other.resume(orders.resume);
+  bool has_ordered = !orders.resume.empty() && outcome;
+  for (const auto& [reason, names] : orders.drain) {
+    if (has_ordered && std::chrono::steady_clock::now() > good_until) {
+      holds_changed();
+      break;
+    }
+    if (auto drained = other.drain(names, reason))
+      has_ordered = true;
+    else
+      outcome = std::move(drained);
+  }
+  return outcome;
+}
+
+result<> scheduler_keeper::keep_jobs(scheduler& other) const {
+  const auto asked = storage::wall_clock();
+  const auto listed = other.jobs();
+  if (!listed)
+    return pass(listed);
+  if (auto news = compare_jobs(hub_.store.latest(), *listed, asked); !news.empty())
+    jobs_differ_(std::move(news));
+  return {};
+}
+
+}  // namespace muster::health

@@ -1,0 +1,1 @@
+muster_library(runtime_scheduler runtime_process)

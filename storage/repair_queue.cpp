@@ -1,0 +1,65 @@
+#include "storage/repair_queue.hpp"
+
+#include "messages/health.hpp"
+
+namespace muster::storage {
+namespace {
+
+constexpr std::uint64_t highest_number = 999'999'999'999;
+
+}  // namespace
+
+std::string number_key(std::uint64_t number) {
+  return fmt::format("{:012}", highest_number - number);
+}
+
+std::uint64_t number_of_key(std::string_view key) {
+  return highest_number - parse_unsigned(key).value_or(highest_number);
+}
+
+std::uint64_t next_number(transaction& change, std::string_view table) {
+  auto counter = change.get<counter_record>(table).value_or(counter_record{});
+  ++counter.last;
+  change.put(table, counter);
+  return counter.last;
+}
+
+filed_request file_request(transaction& change, repair_request request) {
+  auto queue = change.get<node_queue>(request.node).value_or(node_queue{});
+  for (const auto number : queue.requests)
+    if (change.get<repair_request>(number_key(number))->actions == request.actions)
+      return {number, true};
+  const auto number = queue.requests.emplace_back(next_number(change, repair_request::table));
+  request.boot_id = change.get<agent_record>(request.node).value_or(agent_record{}).boot_id;
+  change.put(request.node, queue);
+  change.put(number_key(number), request);
+  value data = value::object{{"request", number}, {"actions", request.actions}};
+  if (!request.job.empty())
+    data.set("job", request.job);
+  change.emit("request.filed", request.node, data);
+  return {number};
+}
+
+void close_request(transaction& change, std::uint64_t number, request_status status,
+                   const std::string& reason) {
+  auto request = change.get<repair_request>(number_key(number)).value();
+  request.status = status;
+  request.reason = reason;
+  change.put(number_key(number), request);
+  auto queue = change.get<node_queue>(request.node).value_or(node_queue{});
+  std::erase(queue.requests, number);
+  queue.requests.empty() ? change.erase<node_queue>(request.node) : change.put(request.node, queue);
+  value data = value::object{{"request", number}, {"actions", request.actions}};
+  if (!reason.empty())
+    data.set("reason", reason);
+  change.emit(fmt::format("request.{}", name_of(status)), request.node, data);
+}
+
+void drop_requests(transaction& change, const std::string& node, const std::string& reason,
+                   const std::function<bool(const repair_request&)>& is_void) {
+  for (const auto number : change.get<node_queue>(node).value_or(node_queue{}).requests)
+    if (is_void(change.get<repair_request>(number_key(number)).value()))
+      close_request(change, number, request_status::cancelled, reason);
+}
+
+}  // namespace muster::storage

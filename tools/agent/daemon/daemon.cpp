@@ -1,0 +1,192 @@
+#include "tools/agent/daemon/daemon.hpp"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+#include <map>
+
+#include "config/files.hpp"
+#include "config/settings.hpp"
+#include "runtime/process/log.hpp"
+#include "runtime/process/system.hpp"
+#include "tools/agent/daemon/hub_connection.hpp"
+
+namespace muster::agent {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+/// Kept for a hub that is out of reach. Beyond that, the oldest is left to the scheduler's listing.
+constexpr std::size_t max_open_hooks = 200;
+/// Of hooks that wait for their reply.
+constexpr std::size_t max_callers = 128;
+
+/// The kernel's, which may have a domain, if that is the node's at all.
+std::string hostname_for(const agent_identity& identity) {
+  std::array<char, 256> text{};
+  ::gethostname(text.data(), text.size() - 1);
+  const std::string own{text.data()};
+  const auto short_form = [](std::string_view name) { return name.substr(0, name.find('.')); };
+  return identity.name.empty() || equal_ignoring_case(short_form(own), short_form(identity.name))
+             ? own
+             : identity.name;
+}
+
+result<> add_settings(daemon_options& options) {
+  constexpr std::size_t max_bytes = 1 << 20;
+  if (options.settings_file.empty() && ::access(usual_settings_file, F_OK) != 0)
+    return {};
+  const auto path = options.settings_file.empty() ? usual_settings_file : options.settings_file;
+  const auto bytes = read_file(path, max_bytes);
+  if (!bytes)
+    return pass(bytes);
+  const auto text = decode_text(*bytes);
+  const auto read =
+      text ? read_agent_settings(*text, path) : fail("{}: {}", path, text.error().message);
+  if (!read)
+    return pass(read);
+  options.work.allow_exec |= read->allow_exec;
+  std::ranges::copy(read->checks, std::back_inserter(options.work.check_files));
+  return {};
+}
+
+owned_descriptor stop_signals() {
+  block_stop_signals();
+  sigset_t blocked;
+  ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  return owned_descriptor{::signalfd(-1, &blocked, SFD_CLOEXEC)};
+}
+
+class running_agent {
+ public:
+  running_agent(const agent_identity& identity, agent_hello hello, hook_listener hooks,
+                std::shared_ptr<errands> work)
+      : hub_{context_, identity, std::move(hello)},
+        hooks_{std::move(hooks)},
+        work_{std::move(work)} {}
+
+  result<> run() {
+    for (;;) {
+      if (clock::now() >= hub_.next_beat())
+        if (const auto beaten = hub_.beat(clock::now()); !beaten)
+          note_trouble(beaten.error().message);
+      while (auto message = hub_.receive(clock::now()))
+        if (auto taken = take(std::move(*message)); !taken)
+          return taken;
+      std::array<pollfd, 4> wanted{{{signals_.get(), POLLIN, 0},
+                                    {work_->descriptor(), POLLIN, 0},
+                                    {hooks_.socket.get(), POLLIN, 0},
+                                    {hub_.descriptor(), POLLIN, 0}}};
+      const auto rest =
+          std::chrono::ceil<std::chrono::milliseconds>(hub_.next_beat() - clock::now());
+      ::poll(wanted.data(), wanted.size(), static_cast<int>(std::max<long>(rest.count(), 0)));
+      if (wanted[0].revents != 0)
+        break;
+      if (wanted[1].revents != 0)
+        for (const auto& message : work_->collect())
+          hub_.send(message);
+      if (auto caller = wanted[2].revents != 0 ? accept_hook(hooks_) : std::nullopt)
+        take(std::move(*caller));
+    }
+    hub_.say_goodbye();
+    work_->stop();
+    return {};
+  }
+
+ private:
+  struct open_hook {
+    hook_caller from;
+    instant since;
+  };
+
+  result<> take(hub_message message) {
+    if (!message.refusal.empty())
+      return fail(error_kind::forbidden, "the hub refuses this identity: {}", message.refusal);
+    if (message.heartbeat_ms > 0) {
+      log::info("the hub has accepted this agent");
+      trouble_.clear();
+      for (auto& [number, hook] : open_)
+        send(hook);
+    }
+    if (message.check)
+      work_->begin(std::move(*message.check));
+    if (message.exec)
+      work_->begin(std::move(*message.exec));
+    if (const auto hook = open_.extract(message.hook ? message.hook->number : 0))
+      answer_hook(hook.mapped().from.socket, *message.hook);
+    return {};
+  }
+
+  void take(hook_caller caller) {
+    // The hub may still be working on the numbers of the agent that ran before this one.
+    last_number_ =
+        std::max<std::uint64_t>(last_number_ + 1, clock::now().time_since_epoch().count());
+    caller.call.number = last_number_;
+    if (open_.size() >= max_open_hooks)
+      open_.erase(open_.begin());
+    if (open_.size() >= max_callers)
+      std::prev(open_.end(), max_callers)->second.from.socket = owned_descriptor{};
+    auto& hook =
+        open_.emplace(last_number_, open_hook{std::move(caller), clock::now()}).first->second;
+    if (!send(hook))
+      give_up_waiting();
+  }
+
+  bool send(open_hook& hook) {
+    hook.from.call.age_ms = (clock::now() - hook.since) / std::chrono::milliseconds{1};
+    return hub_.send({.hook = hook.from.call});
+  }
+
+  /// No job waits for a hub that is gone. News of jobs is kept for its return.
+  void give_up_waiting() {
+    for (auto& [number, hook] : open_)
+      answer_hook(std::exchange(hook.from.socket, owned_descriptor{}),
+                  {number, "the hub is out of reach"});
+    std::erase_if(open_, [](auto& one) { return one.second.from.call.what == hook_kind::health; });
+  }
+
+  void note_trouble(const std::string& text) {
+    if (std::exchange(trouble_, text) != text)
+      log::warn("{}", text);
+    give_up_waiting();
+  }
+
+  // First, so that ZeroMQ's threads inherit the mask.
+  owned_descriptor signals_ = stop_signals();
+  link_context context_;
+  hub_connection hub_;
+  hook_listener hooks_;
+  std::shared_ptr<errands> work_;
+  std::map<std::uint64_t, open_hook> open_;
+  std::uint64_t last_number_ = 0;
+  std::string trouble_;
+};
+
+}  // namespace
+
+result<> run_daemon(daemon_options options) {
+  if (auto added = add_settings(options); !added)
+    return added;
+  auto hooks = listen_for_hooks(options.work.state_dir);
+  if (!hooks)
+    return pass(hooks);
+  const auto identity = obtain_identity(options.identity);
+  if (!identity)
+    return pass(identity);
+  const auto boot_id = read_file(options.boot_id_file, 64);
+  if (!boot_id || trim(*boot_id).empty())
+    return fail("{} holds no boot id", options.boot_id_file);
+  if (options.work.hostname.empty())
+    options.work.hostname = hostname_for(*identity);
+  auto work = errands::make(std::move(options.work));
+  if (!work)
+    return pass(work);
+  return running_agent{*identity,
+                       {identity->node, std::string{trim(*boot_id)}, options.version},
+                       std::move(*hooks),
+                       std::move(*work)}
+      .run();
+}
+
+}  // namespace muster::agent
