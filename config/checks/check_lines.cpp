@@ -25,6 +25,18 @@ dialect dialect_of(std::string_view text) {
   return lbnl > 0 && lbnl >= cray ? dialect::lbnl : dialect::cray;
 }
 
+/// Lines that were copied from a web page have them, and a target with one would match no node.
+std::string without_no_break_spaces(std::string_view text) {
+  constexpr std::string_view space = "\xc2\xa0";
+  std::string plain;
+  std::size_t start = 0;
+  for (auto at = text.find(space); at != text.npos; at = text.find(space, start)) {
+    plain.append(text, start, at - start).push_back(' ');
+    start = at + space.size();
+  }
+  return plain.append(text, start);
+}
+
 /// Lines in bash run one after the other, and Memory after Application; all else runs at once.
 void add_times(check_plan& plan) {
   auto native = 0s;
@@ -106,13 +118,14 @@ result<> check_plan::faults() const {
 check_plan read_checks(const std::vector<check_file>& files) {
   check_plan plan;
   for (const auto& file : files) {
-    check_script script{file.name, dialect_of(file.text)};
+    const auto text = without_no_break_spaces(file.text);
+    check_script script{file.name, dialect_of(text)};
     if (std::ranges::count(plan.scripts, file.name, &check_script::file) > 0)
       script.lines = {{.number = 1, .fault = "a file of this name is given twice"}};
     else if (script.written_in == dialect::cray)
-      script.lines = read_cray(file.text, plan.policy);
+      script.lines = read_cray(text, plan.policy);
     else
-      script.lines = read_lbnl(file.text);
+      script.lines = read_lbnl(text);
     plan.scripts.push_back(std::move(script));
   }
   add_times(plan);

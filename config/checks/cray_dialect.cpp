@@ -98,7 +98,9 @@ result<> read_line(check_line& line, health_policy& policy, std::set<std::string
     return fail("'{}' is neither 'name: value' nor, as in LBNL's files, 'target || check'",
                 printable(row.substr(0, 60)));
   const auto name = to_lower(trim(row.substr(0, row.find(':'))));
-  const auto rest = trim(std::string_view{row}.substr(row.find(':') + 1));
+  auto rest = trim(std::string_view{row}.substr(row.find(':') + 1));
+  if (rest.starts_with('"') && rest.find('"', 1) == rest.size() - 1)
+    rest = trim(rest.substr(1, rest.size() - 2));
   for (const auto& check : builtins())
     if (equal_ignoring_case(check.name, name))
       return read_test(line, check, rest);

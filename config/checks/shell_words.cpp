@@ -162,7 +162,8 @@ class command_reader {
         return text;
       if (end == ')')
         open += letter == '(' ? 1 : letter == ')' ? -1 : 0;
-      if (letter == '$' && !(end == '"' && (rest_.starts_with('"') || rest_.starts_with('\''))))
+      const bool is_before_quote = end == '"' && rest_.substr(0, 1).find_first_of("\"'") == 0;
+      if (letter == '$' && !is_before_quote)
         text += read_expansion(depth + 1);
       else if (letter == '`' || depth > max_depth || text.size() > max_word_bytes ||
                (end != '"' && std::string_view{"\"'\\"}.contains(letter)))

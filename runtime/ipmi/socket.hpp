@@ -9,24 +9,9 @@
 #include <utility>
 
 #include "messages/address.hpp"
+#include "runtime/process/descriptor.hpp"
 
 namespace muster::ipmi {
-
-class descriptor {
- public:
-  explicit descriptor(int number) : number_{number} {}
-  descriptor(const descriptor&) = delete;
-  ~descriptor() {
-    if (number_ >= 0)
-      ::close(number_);
-  }
-
-  /// Negative if it could not be opened.
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 struct socket_address {
   sockaddr_storage bytes{};

@@ -139,6 +139,25 @@ check_hw_swap () { echo mine; return 9; }
   BOOST_TEST(say("check_site").starts_with("unknown: "));
 }
 
+BOOST_AUTO_TEST_CASE(what_a_site_has_gathered_lasts_from_line_to_line) {
+  put("etc/nhc/scripts/site.nhc", R"(
+set -u
+readonly FIXED=1
+DATA=( )
+declare -A NAMES=( )
+check_empty() { (( ${#DATA[*]} == 0 && ${#NAMES[*]} == 0 )); }
+check_gather() { DATA+=(a b); NAMES[x]=y; }
+check_full() { [[ ${DATA[*]} = "a b" && ${NAMES[*]} = y ]] && check_hw_eth lo; }
+check_late() { [[ $(nhc_cmd_with_timeout 9 echo in time) = "in time" ]] && die "no code"; }
+)");
+  const auto results =
+      run("* || check_empty\n* || check_empty\n* || check_gather\n* || check_full\n* || "
+          "check_full\n* || check_late\n");
+  BOOST_TEST(outline(results) ==
+             "f:1 passed, f:2 passed, f:3 passed, f:4 passed, f:5 passed, f:6 failed");
+  BOOST_TEST(results.back().detail == "no code");
+}
+
 BOOST_AUTO_TEST_CASE(a_site_can_match_targets_with_its_own_command) {
   put("etc/default/nhc",
       "NHC_MCHECK_DELIM=( [0]=@ [1]='<>' )\nNHC_MCHECK_COMMAND=( false 'test %h = %m.example' )\n");

@@ -89,6 +89,11 @@ BOOST_AUTO_TEST_CASE(a_backward_range_in_a_target_matches_nothing_and_is_no_faul
   BOOST_TEST(kinds_in("/^n[01-04]/ || Ecc") == "1 ignored");
 }
 
+BOOST_AUTO_TEST_CASE(no_break_spaces_are_blanks_and_crays_values_may_be_quoted) {
+  BOOST_TEST(read_checks({{"f", "*\u00a0||\u00a0Ecc"}}).scripts[0].lines[0].target == "*");
+  BOOST_TEST(kinds_in("runtests:\u00a0always\nEcc: \"Log 1\u00a02 3\"") == "1 setting, 2 native");
+}
+
 BOOST_AUTO_TEST_CASE(the_longest_run_allows_for_any_host_and_for_bash) {
   const auto longest = [](const std::string& text) {
     return read_policy({{"f", text}})->longest_run.count();

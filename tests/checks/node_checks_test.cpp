@@ -228,6 +228,7 @@ BOOST_AUTO_TEST_CASE(sockets) {
 BOOST_AUTO_TEST_CASE(commands) {
   BOOST_TEST(passes("check_cmd_status -r 3 sh -c 'exit 3'"));
   BOOST_TEST(passes("check_cmd_status type cd"));
+  BOOST_TEST(passes("check_cmd_output -m 2 'seq 3'"));
   BOOST_TEST(say("check_cmd_status no-such-thing").contains("no-such-thing is not found"));
   BOOST_TEST(say("check_cmd_status -t 1 sleep 600") == "timed_out: sleep timed out after 1 s");
   BOOST_TEST(passes("check_cmd_output -t 20 -m 400000 -m '!/x/' -e 'seq 400000'"));

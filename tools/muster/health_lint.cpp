@@ -127,6 +127,11 @@ outcome lint(invocation& call) {
     return pass(names);
   if (judge_targets(plan, *names) && names->empty())
     print_notice("no nodes are known to hold the targets against; --nodes SET names some");
+  if (std::ranges::all_of(
+          plan.scripts,
+          [](const auto& script) { return std::ranges::none_of(script.lines, is_check); }) &&
+      plan.faults())
+    print_notice("there is no check, so every node passes");
   value entries = value::array{};
   for (const auto& script : plan.scripts) {
     if (!call.json)

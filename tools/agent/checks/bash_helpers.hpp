@@ -17,6 +17,7 @@ muster_tell_variables() {
   local -
   set +eu
   muster_arrays=()
+  local muster_lists=$'\n'$(compgen -A arrayvar)$'\n'
   for muster_name in MUSTER_NAMES; do
     case $muster_name in
       muster_* | BASH* | COMP_* | EPOCH* | HIST* | OPTARG | OPTERR | OPTIND | PS[124] | IFS | _ | \
@@ -28,10 +29,13 @@ muster_tell_variables() {
           muster_fields+=("$muster_name[$((muster_index++))]" '' "$muster_value")
         done ;;
     esac
-    muster_value="$muster_name[@]"
-    case ${!muster_value@a} in
-      *[aA]*) muster_arrays+=("$muster_name") ;;
-      *) muster_fields+=("$muster_name" "${!muster_name@a}" "${!muster_name}") ;;
+    case $muster_lists in
+      *$'\n'"$muster_name"$'\n'*) muster_arrays+=("$muster_name") ;;
+      *) if [[ ${!muster_name@a} == *A* ]]; then
+           muster_arrays+=("$muster_name")
+         elif [[ -v $muster_name ]]; then
+           muster_fields+=("$muster_name" "${!muster_name@a}" "${!muster_name}")
+         fi ;;
     esac
   done
   muster_say variables "${muster_fields[@]}"

@@ -41,8 +41,11 @@ finding run_and_match(const probe& at, const std::vector<std::string>& command) 
 }
 
 finding command(const probe& at) {
-  const auto whole = arguments_in(at.call.option('e'));
-  return run_and_match(at, whole.empty() ? at.call.operands : whole);
+  const auto& words = at.call.operands;
+  // Real files also quote a whole command without -e.
+  const auto whole =
+      arguments_in(at.call.option('e', words.size() == 1 && !exists(words[0]) ? words[0] : ""));
+  return run_and_match(at, whole.empty() ? words : whole);
 }
 
 finding succeeded(const command_outcome& ended, const std::string& program) {

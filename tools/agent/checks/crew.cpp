@@ -58,9 +58,11 @@ crew::report crew::wait(const ticket& awaited) {
                                     std::chrono::round<std::chrono::seconds>(allowed).count())),
               now() - awaited->began};
     }
-    if (!queue_.empty() && (workers_ == 0 || now() >= last_progress_ + standstill))
+    // One that waits for a processor is not helped by another.
+    const bool are_all_busy = workers_ == running_.size();
+    if (!queue_.empty() && are_all_busy && (workers_ == 0 || now() >= last_progress_ + standstill))
       add_worker();
-    changed_.wait_until(lock, queue_.empty() ? limit : last_progress_ + standstill);
+    changed_.wait_until(lock, queue_.empty() ? limit : now() + standstill);
   }
   return *awaited->ended;
 }

@@ -82,8 +82,14 @@ finding xid(const probe& at) {
   const auto since = at.view->number("/proc/uptime") - *parse_number(window);
   const auto seen = at.view->node->xids.read(at.view->path("/dev/kmsg"),
                                              at.view->text("/proc/sys/kernel/random/boot_id"));
+  if (!seen) {
+    auto found = unknown(seen.error().message);
+    // That the log is closed to users says nothing about the node.
+    found.only_logs = seen.error().kind == error_kind::forbidden && ::geteuid() != 0;
+    return found;
+  }
   std::vector<std::string> errors;
-  for (const auto& [what, microseconds] : must(seen))
+  for (const auto& [what, microseconds] : *seen)
     if (const auto code = fmt::format("x{}", what.second);
         static_cast<double>(microseconds) / 1e6 >= since && is_fatal(code) && !is_ignored(code))
       errors.push_back(fmt::format("Xid {} on {}", what.second, what.first));

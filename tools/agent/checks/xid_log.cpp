@@ -20,7 +20,7 @@ result<xid_log::sightings> xid_log::read(const std::string& kmsg_path, const std
       return system_fault("read", kmsg_path, errno);
     load(boot_id);
   }
-  const auto before = seen_;
+
   std::array<char, 1 << 13> block;
   for (;;) {
     const auto count = ::read(kmsg_.get(), block.data(), block.size());
@@ -35,8 +35,9 @@ result<xid_log::sightings> xid_log::read(const std::string& kmsg_path, const std
       note(record);
     unfinished_.erase(0, whole);
   }
-  if (seen_ != before)
-    store(boot_id);
+  // A full disk must not hide the error that is in memory. The next read tries again.
+  if (!state_dir_.empty() && seen_ != stored_ && store(boot_id))
+    stored_ = seen_;
   return seen_;
 }
 
@@ -65,13 +66,11 @@ void xid_log::load(const std::string& boot_id) {
         parse_unsigned(words[at + 2]).value_or(0);
 }
 
-void xid_log::store(const std::string& boot_id) const {
+result<> xid_log::store(const std::string& boot_id) const {
   auto text = boot_id + "\n";
   for (const auto& [what, time] : seen_)
     text += fmt::format("{} {} {}\n", what.first, what.second, time);
-  // A full disk must not hide the error that is in memory.
-  if (!state_dir_.empty())
-    (void)write_atomically(state_dir_ + "/xid", text, 0600);
+  return write_atomically(state_dir_ + "/xid", text, 0600);
 }
 
 }  // namespace muster::agent

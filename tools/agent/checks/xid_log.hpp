@@ -25,7 +25,7 @@ class xid_log {
 
  private:
   void load(const std::string& boot_id);
-  void store(const std::string& boot_id) const;
+  result<> store(const std::string& boot_id) const;
   void note(std::string_view record);
 
   std::string state_dir_;
@@ -33,6 +33,7 @@ class xid_log {
   descriptor kmsg_;
   std::string unfinished_;
   sightings seen_;
+  sightings stored_;
 };
 
 }  // namespace muster::agent
