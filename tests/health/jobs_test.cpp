@@ -130,6 +130,23 @@ BOOST_AUTO_TEST_CASE(a_listing_brings_what_the_hooks_have_missed_and_undoes_noth
   BOOST_TEST(jobs().starts_with("5 running n6; 4 failed n5; 3 running n3; 2 completed"));
 }
 
+BOOST_AUTO_TEST_CASE(a_cancelled_job_is_checked_although_its_epilogs_say_that_it_ended_well) {
+  hook("n[1-2]", prolog, "7");
+  hook("n3", prolog, "8");
+  hook("n[1-2]", epilog, "7");
+  hook("n3", epilog, "8");
+  fail("n[2-3]", failure_of("Application", check_action::admindown));
+  const std::vector<scheduler_job> listed{{{"7"}, "ann", phase::failed, "n[1-2]"},
+                                          {{"8"}, "ann", phase::completed, "n3"}};
+  list(listed);
+  BOOST_TEST(jobs() == "8 completed n3; 7 failed n[1-2]");
+  BOOST_TEST(agent(1).orders.at(1).request.ended_jobs.at(0).id == "7");
+  BOOST_TEST(healths() == "n[1,3-8] up; n2 suspect");
+  const auto before = store->latest().seq();
+  list(listed);
+  BOOST_TEST(store->latest().seq() == before);
+}
+
 BOOST_AUTO_TEST_CASE(a_node_with_a_job_is_neither_switched_off_nor_removed_unless_forced) {
   hook("n1", prolog, "7");
   const auto plan = [&](power_order order) {

@@ -108,18 +108,22 @@ class job_change {
   }
 
   void end_nodes(const job_news& news) {
+    // The epilogs of a job that was cancelled say that it ended well, and have had no checks.
+    const bool corrects_hooks = news.from_scheduler && news.failed && !record_.failed;
     record_.failed |= news.failed;
     latest_ = std::max(latest_, news.time);
-    auto ending = news.from_scheduler ? running_ : node_names{};
+    auto ending = corrects_hooks ? nodes_ : news.from_scheduler ? running_ : node_names{};
     ending.insert(news.nodes.begin(), news.nodes.end());
     for (const auto& node : ending) {
-      const bool is_news = nodes_.insert(node).second | (running_.erase(node) > 0);
-      if (!is_news)
+      const bool is_new = nodes_.insert(node).second;
+      const bool was_running = running_.erase(node) > 0;
+      if (!is_new && !was_running && !corrects_hooks)
         continue;
       auto jobs = change_.get<node_jobs>(node).value_or(node_jobs{});
       std::erase_if(jobs.running, [&](const auto& job) { return job.id == record_.job.id; });
       const auto identity = change_.get<identity_record>(node);
-      if (news.wants_checks && identity && !identity->public_key.empty())
+      if (news.wants_checks && identity && !identity->public_key.empty() &&
+          std::ranges::count(jobs.unchecked, record_.job) == 0)
         jobs.unchecked.push_back(record_.job);
       jobs.empty() ? change_.erase<node_jobs>(node) : change_.put(node, jobs);
       touched_.push_back(node);
@@ -172,7 +176,8 @@ std::vector<job_news> compare_jobs(const storage::snapshot& view,
   for (const auto& one : listed) {
     const bool is_open = unlisted.erase(one.job.id) > 0;
     const auto known = latest_of(view, one.job.id);
-    if (one.now == phase::ending || (one.now != phase::running && known && !is_open))
+    const bool is_settled = known && !is_open && (known->failed || one.now == phase::completed);
+    if (one.now == phase::ending || (one.now != phase::running && is_settled))
       continue;
     auto nodes = planned_nodes(*plan, one.nodes);
     if (!is_open && nodes.empty())
