@@ -233,6 +233,24 @@ BOOST_AUTO_TEST_CASE(a_retry_that_a_person_has_overtaken_changes_nothing) {
   BOOST_TEST(healths() == "n[1-8] up");
 }
 
+BOOST_AUTO_TEST_CASE(the_late_report_of_a_retry_does_not_answer_another_order) {
+  fail("n1", failure_of("Alps", admindown, 5));
+  fail("n1", failure_of("Ecc", admindown, 600));
+  run("n1");
+  agent(1).hangs = true;
+  pass(6s);
+  const auto retry = agent(1).orders.back();
+  BOOST_TEST(retry.request.only == std::vector<std::string>{"file:Alps"});
+  say(1, {.hello = agent_hello{xname(1), agent(1).boot_id}});
+  say(1, {.checked = report_of(retry.number, {})});
+  pass(1s);
+  BOOST_TEST(healths() == "n1 suspect; n[2-8] up");
+
+  restart();
+  pass(6s);
+  BOOST_TEST(agent(1).orders.back().number > retry.number);
+}
+
 BOOST_AUTO_TEST_CASE(new_files_are_tried_on_suspects_at_once) {
   fail("n1", failure_of("Alps", admindown, 600));
   run("n1");

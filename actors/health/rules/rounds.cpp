@@ -17,6 +17,11 @@ bool is_retried(const health_record& record) {
   return own != nullptr && own->health != health_state::admindown;
 }
 
+/// A report to the hub that ran before this one must not pass for one of ours.
+std::uint64_t number_after(std::uint64_t& last, const hub_clock& clock) {
+  return last = std::max<std::uint64_t>(last + 1, clock.wall.time_since_epoch().count());
+}
+
 void add_once(std::vector<job_on_node>& jobs, const job_on_node& job) {
   if (std::ranges::count(jobs, job.id, &job_on_node::id) == 0)
     jobs.push_back(job);
@@ -128,9 +133,9 @@ std::optional<std::vector<std::string>> rounds::due_retries(watch& node) const {
 
 void rounds::start(watch& node, std::vector<std::string> only, bool is_retry) {
   const auto& facts = node.facts;
-  auto& run = node.running.emplace();
+  auto& run = node.running.emplace(probe{});
   ++running_;
-  run.number = ++last_number_;
+  run.number = number_after(last_number_, clock_);
   run.seats = std::exchange(node.waiting, {});
   run.request = {facts.health.ended_jobs, {}, facts.sockets, facts.cores, facts.memory_mib, only};
   auto& ended = run.request.ended_jobs;
@@ -190,9 +195,13 @@ void rounds::on_link(const std::string& name) {
   node.revision_sent = 0;
   if (!node.running || node.running->has_ended)
     return;
+  auto& run = *node.running;
+  // The agent may still report on the earlier order, which is no answer to a different one.
+  if (!run.request.only.empty() || run.found.revision != config_.revision)
+    run.number = number_after(last_number_, clock_);
   // The node may have booted, or the files have changed, and then any check may fail.
-  node.running->request.only.clear();
-  node.running->found.only.clear();
+  run.request.only.clear();
+  run.found.only.clear();
   send(node);
 }
 
