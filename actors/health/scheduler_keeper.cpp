@@ -60,24 +60,30 @@ void scheduler_keeper::run(const std::stop_token& stop) {
 }
 
 /// Slurm cannot compare and set, and a person's drain between our listing and our order would be
-/// lost. So no order but the first rests on an old listing, and the rest are left to the next pass.
+/// lost. So a listing that has grown old is made again. No order is left to the next pass, since
+/// epilogs are answered after this one.
 result<> scheduler_keeper::keep_drains(scheduler& other) {
-  const auto listed = other.nodes();
-  if (!listed)
-    return pass(listed);
-  const auto good_until = std::chrono::steady_clock::now() + listing_life;
-  const auto orders = compare_drains(hub_.store.latest(), *listed);
+  drain_orders orders;
+  instant good_until;
+  const auto list = [&]() -> result<> {
+    const auto listed = other.nodes();
+    if (!listed)
+      return pass(listed);
+    good_until = std::chrono::steady_clock::now() + listing_life;
+    orders = compare_drains(hub_.store.latest(), *listed);
+    return {};
+  };
+  if (auto listed = list(); !listed)
+    return listed;
   auto outcome = orders.resume.empty() ? result<>{} : other.resume(orders.resume);
-  bool has_ordered = !orders.resume.empty() && outcome;
-  for (const auto& [reason, names] : orders.drain) {
-    if (has_ordered && std::chrono::steady_clock::now() > good_until) {
-      holds_changed();
-      break;
-    }
-    if (auto drained = other.drain(names, reason))
-      has_ordered = true;
-    else
-      outcome = std::move(drained);
+  const auto first_orders = orders.drain;
+  for (const auto& [reason, first_names] : first_orders) {
+    if (std::chrono::steady_clock::now() > good_until)
+      if (auto listed = list(); !listed)
+        return listed;
+    if (const auto due = orders.drain.find(reason); due != orders.drain.end())
+      if (auto drained = other.drain(due->second, reason); !drained)
+        outcome = std::move(drained);
   }
   return outcome;
 }

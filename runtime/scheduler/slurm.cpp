@@ -24,7 +24,7 @@ scheduler_job::phase phase_of(std::string_view state) {
   constexpr std::array bad_ends{"FAILED",        "CANCELLED", "TIMEOUT",  "NODE_FAIL",
                                 "OUT_OF_MEMORY", "PREEMPTED", "DEADLINE", "BOOT_FAIL",
                                 "SPECIAL_EXIT",  "REQUEUED"};
-  if (state == "COMPLETING")
+  if (state == "COMPLETING" || state == "STAGE_OUT")
     return ending;
   if (state == "COMPLETED")
     return completed;
