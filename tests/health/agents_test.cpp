@@ -92,6 +92,26 @@ BOOST_AUTO_TEST_CASE(bad_or_missing_files_leave_the_old_checks_in_force) {
   BOOST_TEST(fresh.errors.contains("checks.conf"));
 }
 
+BOOST_AUTO_TEST_CASE(a_nodes_own_file_may_be_edited_and_may_have_the_path_of_the_hubs) {
+  start(site_check());
+  const auto own = "* || MUSTER_RETRY=1\n* || check_file_test -e " + dir / "fan\n";
+  start_agent("cn1", {"--checks", dir.write("own.conf", own)});
+  start_agent("cn2", {"--checks", dir / "checks.conf"});
+  await("cn1", "suspect");
+  fs::rename(dir.write("draft", "# A new first line.\n" + own), dir / "own.conf");
+  wait_until("the failure has moved", [&] {
+    const auto failures = json("health status cn1").items().at(0)["failures"];
+    return failures.items().at(0)["line"].text().ends_with("own.conf:3");
+  });
+
+  await("cn2", "Ready");
+  dir.write("sick/all", "x\n");
+  const auto failures =
+      parse_json(attempt("health run cn2 --json").output)->items().at(0)["failures"];
+  BOOST_TEST(failures.items().size() == 1U);
+  BOOST_TEST(failures.items().at(0)["check"].text() == "Plugin");
+}
+
 BOOST_AUTO_TEST_CASE(wrong_keys_forged_names_and_malformed_frames_are_refused_and_counted) {
   start(site_check());
   const link_context context;

@@ -112,7 +112,7 @@ class running_agent {
     if (message.check)
       work_->begin(std::move(*message.check));
     if (message.exec)
-      work_->begin(std::move(*message.exec));
+      work_->begin(*message.exec);
     if (const auto hook = open_.extract(message.hook ? message.hook->number : 0))
       answer_hook(hook.mapped().from.socket, *message.hook);
     return {};

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "config/checks/check_files.hpp"
@@ -21,6 +22,20 @@ check_result own_failure(std::string check, check_action action, std::string det
           .action = action,
           .detail = std::move(detail),
           .retry_seconds = retry_seconds};
+}
+
+/// The hub's and the node's may both be /etc/nhc/nhc.conf.
+std::vector<check_file> together(const std::vector<check_file>& of_hub,
+                                 const std::vector<check_file>& own) {
+  auto files = of_hub;
+  for (const auto& file : own) {
+    const auto namesake = std::ranges::find(of_hub, file.name, &check_file::name);
+    if (namesake == of_hub.end())
+      files.push_back(file);
+    else if (namesake->text != file.text)
+      files.push_back({"node:" + file.name, file.text});
+  }
+  return files;
 }
 
 }  // namespace
@@ -98,11 +113,13 @@ check_report errands::check(const check_order& order) {
   std::unique_lock lock{mutex_};
   if (fresh)
     own_files_ = *fresh;
-  auto files = hub_files_;
-  files.insert(files.end(), own_files_.begin(), own_files_.end());
-  const auto configured = checker_.configure(files);
+  auto request = order.request;
+  // The hub knows a failed check by its line, which an edit may have moved.
+  if (std::exchange(own_files_run_, own_files_) != own_files_)
+    request.only.clear();
+  const auto configured = checker_.configure(together(hub_files_, own_files_));
   lock.unlock();
-  auto results = checker_.run(order.request);
+  auto results = checker_.run(request);
   // The earlier checks have run instead.
   if (!fresh || !configured)
     results.push_back(own_failure("Config", check_action::log,
@@ -110,7 +127,7 @@ check_report errands::check(const check_order& order) {
   return report_of(order.number, std::move(results));
 }
 
-void errands::begin(exec_order order) {
+void errands::begin(const exec_order& order) {
   if (!options_.allow_exec)
     hand_in({.executed = exec_report{.number = order.number,
                                      .fault = "the agent's settings do not allow commands"}});

@@ -28,7 +28,7 @@ class errands : public std::enable_shared_from_this<errands> {
   static result<std::shared_ptr<errands>> make(errand_options options);
 
   void begin(check_order order);
-  void begin(exec_order order);
+  void begin(const exec_order& order);
 
   /// Readable while there is something to `collect`.
   int descriptor() const { return news_.get(); }
@@ -54,6 +54,8 @@ class errands : public std::enable_shared_from_this<errands> {
   std::vector<check_file> hub_files_;
   /// The last that were good.
   std::vector<check_file> own_files_;
+  /// As they were at the last run.
+  std::vector<check_file> own_files_run_;
   std::vector<agent_message> finished_;
 };
 
