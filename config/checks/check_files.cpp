@@ -14,6 +14,10 @@ result<check_file> load_check_file(const std::string& path) {
   auto text = decode_text(*bytes);
   if (!text)
     return fail("{}: {}", printable(path), text.error().message);
+  // As one is while it is being written, or after a full disk. Every sick node would pass.
+  if (trim(*text).empty())
+    return fail("{}: it is empty; a file that is meant to have no checks needs a comment",
+                printable(path));
   return check_file{path, std::move(*text)};
 }
 

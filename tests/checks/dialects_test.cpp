@@ -134,6 +134,8 @@ BOOST_AUTO_TEST_CASE(targets_are_globs_expressions_and_ranges) {
 BOOST_AUTO_TEST_CASE(a_file_from_windows_reads_like_a_clean_one_and_a_missing_one_is_an_error) {
   const test::scratch_dir dir;
   BOOST_TEST(load_check_file(dir.write("f", "\xef\xbb\xbf* || Ecc\r\n"))->text == "* || Ecc\n");
+  BOOST_TEST(load_check_file(dir.write("f", "")).error().message.contains("it is empty"));
+  BOOST_TEST(load_check_file(dir.write("f", "# none\n")).has_value());
   BOOST_TEST(load_check_file(dir / "none").error().message.contains("none"));
 }
 
