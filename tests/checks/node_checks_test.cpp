@@ -33,6 +33,16 @@ BOOST_AUTO_TEST_CASE(processors_memory_and_load) {
   BOOST_TEST(say("Memory 1000") == "passed: 512 MB free while a job runs");
 }
 
+BOOST_AUTO_TEST_CASE(with_no_hub_a_running_job_is_known_by_its_step) {
+  checks.stand_alone({}, ::getpid());
+  add({.pid = 40, .command = "slurmstepd infinity"});
+  BOOST_TEST(!passes("Memory 1000"));
+  add({.pid = 41, .command = "slurmstepd: [7.batch]"});
+  BOOST_TEST(say("Memory 1000") == "passed: 512 MB free while a job runs");
+  request.ended_jobs = {{"7"}};
+  BOOST_TEST(!passes("Memory 1000"));
+}
+
 BOOST_AUTO_TEST_CASE(huge_pages_count_unbroken_free_memory) {
   if (::getpagesize() != 4096) {
     BOOST_TEST_MESSAGE("SKIPPED: the numbers are for pages of 4 kB");

@@ -101,10 +101,24 @@ finding infiniband(const probe& at) {
                 wanted);
 }
 
+/// With no hub to name the jobs, they are known by their steps: "slurmstepd: [7.batch]".
+bool is_busy(const probe& at) {
+  if (at.view->node->twin == 0)
+    return at.view->is_busy();
+  return std::ranges::any_of(at.view->processes().users, [&](const auto& one) {
+    if (!one->status().is_alive || !one->status().name.starts_with("slurmstepd"))
+      return false;
+    const auto title = split(one->command_line(), '[');
+    const auto id = split(title.back(), '.')[0];
+    return parse_unsigned(id) &&
+           std::ranges::count(at.view->request.ended_jobs, id, &job_on_node::id) == 0;
+  });
+}
+
 finding memory(const probe& at) {
   const auto least = parse_number(at.call.operand(0)).value_or(usual_least_free_mb);
   const auto free = std::floor(at.view->memory_kb("MemAvailable") / 1024);
-  const bool is_excused = free < least && at.view->is_busy();
+  const bool is_excused = free < least && is_busy(at);
   return judged(free >= least || is_excused,
                 fmt::format("{} MB free{}", free, is_excused ? " while a job runs" : ""),
                 fmt::format("{}", least));
@@ -130,12 +144,12 @@ finding hugepages(const probe& at) {
   const auto free = at.view->memory_kb("HugePages_Free") - at.view->memory_kb("HugePages_Rsvd");
   if (!least) {
     const auto total = at.view->memory_kb("HugePages_Total");
-    return judged(free >= total || at.view->is_busy(),
+    return judged(free >= total || is_busy(at),
                   fmt::format("{} of {} huge pages free", free, total), "all");
   }
   const auto page_kb = at.view->memory_kb("Hugepagesize");
   const auto mb = std::floor((free * page_kb + contiguous_kb(at, page_kb)) / 1024);
-  return judged(mb >= *least || at.view->is_busy(), fmt::format("{} MB free in huge pages", mb),
+  return judged(mb >= *least || is_busy(at), fmt::format("{} MB free in huge pages", mb),
                 at.call.operand(0));
 }
 
