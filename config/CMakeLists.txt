@@ -1,2 +1,2 @@
-muster_library(config messages PkgConfig::tomlplusplus)
+muster_library(config messages layout_model PkgConfig::tomlplusplus)
 muster_add_folders()

@@ -183,6 +183,8 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"dhcp.program", from_text(into.dhcp.program, path)},
       {"dhcp.user", from_text(into.dhcp.user, plain_name)},
       {"dhcp.pid_file", from_text(into.dhcp.pid_file, path)},
+      {"layouts.dead_band", number(into.layout_dead_band, 1'000'000)},
+      {"layouts.min_interval", from_text(into.layout_min_interval, interval)},
       {"power.chunk", number(into.power_chunk, 1'000'000)},
       {"power.stagger", from_text(into.power_stagger, parse_duration)},
       {"power.grace", from_text(into.power_grace, parse_duration)},

@@ -119,6 +119,11 @@ struct settings {
   health_settings health;
   slurm_settings slurm;
 
+  /// A power reading is stored if it differs from the stored one by this many watts.
+  std::uint32_t layout_dead_band = 10;
+  /// The least time between two commits of power readings.
+  duration layout_min_interval = std::chrono::seconds{10};
+
   /// Empty for secret.key in the data directory.
   std::string key_file;
 };

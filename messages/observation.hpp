@@ -42,6 +42,8 @@ struct observed_node {
   observed_contents contents;
   /// The serial of the node's own board, from a poll too, so that a poll notices a replacement.
   std::string serial;
+  /// What it draws. From a poll only, and only if its meter was asked.
+  std::optional<std::uint32_t> watts;
 };
 
 /// A chassis controller's word on one blade slot.
@@ -56,6 +58,15 @@ struct poll_source {
   std::string path;
   /// "n0" for a node, or the location of a slot.
   std::string location;
+  /// It tells what the node draws, and is left out while nobody wants to know.
+  bool is_meter = false;
+};
+
+/// What a node drew at one poll.
+struct power_sample {
+  std::string node;
+  std::uint32_t watts = 0;
+  bool is_on = false;
 };
 
 /// Why a controller gave no observation at all.

@@ -6,6 +6,7 @@
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/xname.hpp"
+#include "storage/layout_sets.hpp"
 #include "storage/node_health.hpp"
 
 namespace muster::storage {
@@ -125,6 +126,8 @@ struct resolver {
       if (auto found = (this->*find)(named ? text.substr(colon + 1) : text))
         return std::move(*found);
     }
+    if (auto enclosed = places_in_layout_group(view, plan, text))
+      return std::move(*enclosed);
     return fail(error_kind::not_found, "there is no group, role, state or cabinet @{}",
                 printable(text));
   }

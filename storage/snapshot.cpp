@@ -120,4 +120,8 @@ std::shared_ptr<const plan_index> snapshot::plan() const {
   return store_.plan_as_of(*this);
 }
 
+layout_cache& snapshot::layouts() const {
+  return *store_.layouts_;
+}
+
 }  // namespace muster::storage

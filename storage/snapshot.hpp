@@ -18,6 +18,7 @@ class Iterator;
 
 namespace muster::storage {
 
+class layout_cache;
 class plan_index;
 class store;
 
@@ -91,6 +92,8 @@ class snapshot {
   std::vector<sequence> events_under(std::string_view prefix) const;
 
   std::shared_ptr<const plan_index> plan() const;
+  /// For storage/layouts.hpp, through which layouts are read.
+  layout_cache& layouts() const;
 
  private:
   const store& store_;

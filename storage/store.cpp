@@ -3,6 +3,7 @@
 #include "messages/hardware.hpp"
 #include "storage/database.hpp"
 #include "storage/keys.hpp"
+#include "storage/layout_cache.hpp"
 #include "storage/plan_index.hpp"
 
 namespace muster::storage {
@@ -20,6 +21,7 @@ result<std::unique_ptr<store>> store::open(const std::string& data_dir, access w
   return guarded([&]() -> result<std::unique_ptr<store>> {
     std::unique_ptr<store> opened{new store};
     opened->data_ = std::move(*data);
+    opened->layouts_ = std::make_shared<layout_cache>();
     opened->load();
     return opened;
   });

@@ -69,6 +69,8 @@ class store {
   mutable std::mutex plans_mutex_;
   mutable std::shared_ptr<const plan_index> newest_plan_;
   mutable std::shared_ptr<const plan_index> older_plan_;
+
+  std::shared_ptr<layout_cache> layouts_;
 };
 
 }  // namespace muster::storage

@@ -29,7 +29,8 @@ void transaction::emit(std::string_view type, std::string_view subject, const va
                      .subject = std::string{subject},
                      .data = data.is_null() ? encode(value{value::object{}}) : encode(data),
                      .about = std::move(about),
-                     .why = cause_});
+                     .why = cause_,
+                     .by = by_});
 }
 
 transaction::cause transaction::lead() {

@@ -64,6 +64,9 @@ class transaction {
   /// Makes an earlier event the cause of those that follow.
   void follow(cause earlier) { cause_ = earlier; }
 
+  /// Names who asked for the events that follow, where one commit serves several callers.
+  void act_for(std::string by) { by_ = std::move(by); }
+
   bool changes_anything() const;
 
  private:
@@ -84,6 +87,7 @@ class transaction {
     std::string data;
     std::vector<std::string> about;
     cause why;
+    std::string by;
   };
 
   entry& touch(std::string_view table, std::string_view key);

@@ -88,7 +88,7 @@ sequence writer::add(const transaction& decided) {
                               .type = event.type,
                               .subject = event.subject,
                               .cause = event.why.number + (event.why.within_commit ? first : 0),
-                              .by = decided.by_,
+                              .by = event.by,
                               .commit = first};
     batch_->Put(data.events, keys::number(header.seq), pack_event(header, event.data));
     for (const auto& term : event.about)

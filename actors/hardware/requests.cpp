@@ -18,6 +18,15 @@ ipmi::target over_ipmi(const redfish::target& to) {
   return {endpoint_of(to.origin).value_or(endpoint{}), to.logins, to.urgent};
 }
 
+std::vector<power_sample> samples_in(const observation& seen, const std::string& controller) {
+  std::vector<power_sample> samples;
+  for (const auto& node : seen.nodes)
+    if (node.watts)
+      samples.push_back(
+          {fmt::format("{}n{}", controller, node.ordinal), *node.watts, node.power == state::on});
+  return samples;
+}
+
 }  // namespace
 
 request_performer::request_performer(hub_context& hub)
@@ -110,7 +119,14 @@ void request_performer::start(const std::string& controller, ask_contact asked,
 
 void request_performer::start(const std::string& controller, ask_observation asked,
                               controller_reply reply) {
-  auto done = [reply = std::move(reply)](auto seen) { reply(observed{std::move(seen)}); };
+  if (!hub_.wants_power_samples || !hub_.wants_power_samples())
+    std::erase_if(asked.poll, [](const poll_source& source) { return source.is_meter; });
+  auto done = [this, controller, reply = std::move(reply)](auto seen) {
+    if (auto samples = seen ? samples_in(*seen, controller) : std::vector<power_sample>{};
+        !samples.empty())
+      hub_.send_power_samples(std::move(samples));
+    reply(observed{std::move(seen)});
+  };
   if (is_ipmi(asked.to.origin))
     (ipmi_.*(asked.poll.empty() ? &ipmi::client::walk : &ipmi::client::poll))(over_ipmi(asked.to),
                                                                               std::move(done));

@@ -15,6 +15,7 @@
 #include "actors/discovery/discovery.hpp"
 #include "actors/hardware/hardware.hpp"
 #include "actors/health/health.hpp"
+#include "actors/layouts/layouts.hpp"
 #include "actors/power/power.hpp"
 #include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
@@ -23,8 +24,8 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{hardware::make, discovery::make, health::make, cabling::make,
-                                      boot::make,     power::make,     api::make};
+constexpr std::array subsystem_makers{layouts::make, hardware::make, discovery::make, health::make,
+                                      cabling::make, boot::make,     power::make,     api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {

@@ -45,6 +45,9 @@ struct hub_context {
   // Each of these is set by a subsystem for those that start later. Any thread may call them, and
   // neither they nor their callbacks block.
 
+  /// By `layouts`. Meters are read only while their samples are wanted.
+  std::function<bool()> wants_power_samples;
+  std::function<void(std::vector<power_sample>)> send_power_samples;
   /// By `hardware`.
   std::function<void(controller_hint)> send_hint;
   std::function<void(visit_request)> request_visit;

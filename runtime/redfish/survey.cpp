@@ -7,6 +7,7 @@
 #include "runtime/redfish/contents.hpp"
 #include "runtime/redfish/fields.hpp"
 #include "runtime/redfish/links.hpp"
+#include "runtime/redfish/meters.hpp"
 
 namespace muster::redfish {
 namespace {
@@ -86,12 +87,35 @@ void conclude(const layout& all, observation& seen) {
     seen.poll_sources.push_back({node.system->link, location});
     if (node.baseboard != nullptr && node.baseboard->is_read())
       seen.poll_sources.push_back({node.baseboard->link, location});
+    for (auto& meter : meters_of(all, node))
+      seen.poll_sources.push_back({std::move(meter), location, true});
   }
   put_in_order(seen.own);
   for (const auto& [location, chassis] : all.slots) {
     seen.slots.push_back({location, !is_absent(chassis->body())});
     seen.poll_sources.push_back({chassis->link, location});
   }
+}
+
+/// A node's second meter is asked only once its first has turned out to show nothing.
+void read_meters(resources& from, const std::vector<poll_source>& sources, observation& seen) {
+  for (auto& node : seen.nodes) {
+    const auto location = fmt::format("n{}", node.ordinal);
+    for (const auto& source : sources) {
+      if (!source.is_meter || source.location != location || node.power == state::empty)
+        continue;
+      const auto& meter = from.get(source.path, resources::need::optional);
+      node.watts = watts_in(meter.body());
+      if (node.watts || meter.now == progress::pending)
+        break;
+    }
+  }
+  // A broken meter is no fault of the poll.
+  std::erase_if(seen.problems, [&](const std::string& problem) {
+    return std::ranges::any_of(sources, [&](const poll_source& source) {
+      return source.is_meter && problem.starts_with(key_of(source.path) + ": ");
+    });
+  });
 }
 
 }  // namespace
@@ -134,7 +158,9 @@ std::expected<observation, failure> glance(resources& from,
     return unusable(from.problem_with(root_path));
   observation seen;
   std::string_view previous;
-  for (const auto& [path, location] : sources) {
+  for (const auto& [path, location, is_meter] : sources) {
+    if (is_meter)
+      continue;
     const auto& source = from.get(path);
     // A node's second source is its baseboard, which adds only a serial.
     const bool second = std::exchange(previous, location) == location;
@@ -154,6 +180,8 @@ std::expected<observation, failure> glance(resources& from,
   seen.problems = from.problems();
   if (seen.nodes.empty() && seen.slots.empty() && !seen.problems.empty())
     return unusable(seen.problems.front());
+  if (!from.is_waiting())
+    read_meters(from, sources, seen);
   return seen;
 }
 

@@ -4,6 +4,7 @@
 #include "storage/queries/boot_views.hpp"
 #include "storage/queries/cabling_views.hpp"
 #include "storage/queries/health_views.hpp"
+#include "storage/queries/layout_views.hpp"
 #include "storage/queries/power_views.hpp"
 
 namespace muster::storage {
@@ -63,6 +64,12 @@ std::vector<route> query_routes(const store& source) {
   add("/parts/outliers", {"set"}, list_outliers);
   add("/discovery", {}, show_discovery);
   add("/groups", {}, list_groups);
+  add("/layouts", {}, list_layouts);
+  add("/layouts/entities", {"name", "entity", "type", "nolayout?", "ancestors?", "format"},
+      show_layouts);
+  add("/layouts/values", {"name!", "entity!", "keys"}, show_layout_values);
+  add("/layouts/keys", {"name!"}, show_layout_keys);
+  add("/layouts/export", {"name!"}, export_layout);
   add("/plan", {}, show_plan);
   add("/history", {"name!"}, show_history);
   add("/events", {"since", "limit"}, list_events);

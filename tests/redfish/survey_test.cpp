@@ -99,6 +99,39 @@ BOOST_AUTO_TEST_CASE(an_ilo_lists_its_gpus_among_other_devices) {
   BOOST_TEST(parts_of(contents(), gpu) == "a0=G1");
 }
 
+BOOST_AUTO_TEST_CASE(a_walk_notes_the_meters_and_only_a_poll_reads_them) {
+  const auto chassis =
+      find("/redfish/v1/Chassis")["Members"].items().at(0)["@odata.id"].text().substr(12);
+  const auto power = chassis + "/Power";
+  const auto metrics = chassis + "/Metrics";
+  put(power, "{'PowerControl': [{'PowerConsumedWatts': 412.6}, {'PowerConsumedWatts': 90}]}");
+  put(metrics, "{'PowerWatts': {'Reading': 399}}");
+  amend(chassis, fmt::format("{{'Power': <{}>, 'EnvironmentMetrics': <{}>}}", power, metrics));
+  const auto seen = walk();
+  BOOST_TEST(!seen.nodes.at(0).watts);
+  BOOST_TEST(std::ranges::count(asked, "/redfish/v1/" + metrics) == 0);
+
+  const auto watts = [&] {
+    const auto polled = run([&](resources& from) { return glance(from, seen.poll_sources); });
+    BOOST_TEST(polled->problems.empty());
+    return polled->nodes.at(0).watts.value_or(0);
+  };
+  BOOST_TEST(watts() == 413U);
+  BOOST_TEST(asked.size() == 2U);
+  for (const std::string useless : {"null", "65535", "-1", "'N/A'"}) {
+    put(power, "{'PowerControl': [{'PowerConsumedWatts': " + useless + "}]}");
+    BOOST_TEST(watts() == 399U);
+  }
+  breaks("Power");
+  BOOST_TEST(watts() == 399U);
+
+  intercept = nullptr;
+  amend(chassis, "{'ChassisType': 'Card'}");
+  BOOST_TEST(walk().poll_sources.size() == 3U);
+  amend(chassis, "{'Power': null}");
+  BOOST_TEST(walk().poll_sources.size() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(a_gpu_baseboard_and_its_host_are_one_node) {
   fill("Systems", {{"HGX_Board", "{'SerialNumber': 'B1', 'Model': 'Tray'}"},
                    {"Host", "{'PowerState': 'On', 'Actions': {'#ComputerSystem.Reset': {}}}"}});

@@ -17,6 +17,7 @@ std::vector<figure> past(effort size);
 std::vector<figure> fold(effort size);
 std::vector<figure> switches(effort size);
 std::vector<figure> boot(effort size);
+std::vector<figure> layout_updates(effort size);
 std::vector<figure> checks(effort size);
 std::vector<figure> round_trips(effort size);
 std::vector<figure> idle(effort size);

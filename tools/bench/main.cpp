@@ -17,13 +17,14 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr std::array<benchmark, 10> benchmarks{{{"discover", discover},
+constexpr std::array<benchmark, 11> benchmarks{{{"discover", discover},
                                                 {"rewalk", rewalk},
                                                 {"scale", scale},
                                                 {"past", past},
                                                 {"fold", fold},
                                                 {"switches", switches},
                                                 {"boot", boot},
+                                                {"layouts", layout_updates},
                                                 {"checks", checks},
                                                 {"rounds", round_trips},
                                                 {"idle", idle}}};

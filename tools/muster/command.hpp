@@ -66,6 +66,7 @@ commands boot_commands();
 commands power_commands();
 commands agent_commands();
 commands health_commands();
+commands layout_commands();
 commands token_commands();
 commands nodeset_commands();
 commands probe_commands();

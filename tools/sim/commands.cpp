@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::uint64_t max_set_size = 1'000'000;
 constexpr std::uint64_t max_delay_ms = 3'600'000;
+constexpr std::uint64_t max_watts = 65'000;
 
 result<news> for_controllers(const room& place, const order& given,
                              const std::function<void(site&, news&)>& act) {
@@ -124,6 +125,14 @@ result<news> power(room& place, const order& given) {
   return told;
 }
 
+result<news> set_watts(room& place, const order& given) {
+  const auto watts = parse_unsigned(given.arguments[1]);
+  if (!watts || *watts > max_watts)
+    return fail("'{}' is not a number of watts up to {}", printable(given.arguments[1]), max_watts);
+  return for_nodes(place, given,
+                   [&](power_control& each) { each.watts = static_cast<std::uint32_t>(*watts); });
+}
+
 result<news> reset_types(room& place, const order& given) {
   const auto style = parse_enum<reset_style>(given.arguments[1]);
   if (!style)
@@ -220,7 +229,7 @@ result<news> refuse_setup(room& place, const order& given) {
                          [&](site& each, news&) { each.refuses_setup = !given.flag; });
 }
 
-constexpr std::array<command, 21> commands{{
+constexpr std::array<command, 22> commands{{
     {"pull", "LOCATION", "", "Take out a blade, a controller, a node or a part", pull},
     {"insert", "LOCATION", "--new", "Put back what was pulled, or with --new put in new hardware",
      insert},
@@ -229,6 +238,7 @@ constexpr std::array<command, 21> commands{{
     {"firmware", "LOCATION VERSION", "", "Set the firmware of a controller, a node or a part",
      firmware},
     {"power", "SET STATE", "", "Turn nodes on or off", power},
+    {"watts", "SET WATTS", "", "Set what nodes draw while they are on", set_watts},
     {"reset-types", "SET STYLE", "",
      "Have controllers offer resets as listed, linked, unlisted or cray", reset_types},
     {"ignore-shutdown", "SET", "--undo", "Make nodes take no notice of a graceful shutdown",

@@ -61,6 +61,9 @@ struct power_control {
   std::chrono::milliseconds delay{0};
   bool ignores_shutdown = false;
   bool loses_reply = false;
+
+  /// What its meter shows while it is on.
+  std::uint32_t watts = 350;
 };
 
 struct node {

@@ -16,6 +16,7 @@ constexpr product dimm_product{"32 GiB DDR5 RDIMM", "SCM-5032"};
 constexpr product drive_product{"1.92 TB NVMe SSD", "SCD-1920"};
 constexpr product nic_product{"Simco 200G Adapter", "SCN-0200"};
 constexpr int dimm_gib = 32;
+constexpr std::uint32_t standby_watts = 10;
 
 class node_view {
  public:
@@ -110,7 +111,13 @@ class node_view {
                           {{"ChassisType", "Blade"},
                            {"Status", status_of(machine_.id)},
                            {"NetworkAdapters", at_.link("NetworkAdapters")},
+                           {"EnvironmentMetrics", at_.link("EnvironmentMetrics")},
                            {"Links", value::object{{"ComputerSystems", value::array{owner}}}}});
+    }
+    if (at_.is({"Chassis", "Node#", "EnvironmentMetrics"})) {
+      const auto watts = machine_.id == 0 ? 0 : machine_.on ? machine_.power.watts : standby_watts;
+      return at_.resource("EnvironmentMetrics",
+                          {{"PowerWatts", value::object{{"Reading", watts}}}});
     }
     if (at_.is({"Chassis", "Node#", "NetworkAdapters"}))
       return at_.collection("NetworkAdapter", numbered("NIC", bays(bay_kind::nic).size()));

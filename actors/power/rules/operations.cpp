@@ -1,5 +1,6 @@
 #include "actors/power/rules/operations.hpp"
 
+#include "actors/power/rules/budgets.hpp"
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
 #include "storage/node_health.hpp"
@@ -90,8 +91,12 @@ result<stored_operation> plan_operation(transaction& change, power_operation hea
     head.set = storage::fold_labels(chosen->nodes());
   stored_operation planned{.head = std::move(head)};
   auto& chunks = planned.schedule.chunks;
+  budgets watts{change, planned.head.order.action};
   for (const auto* node : chosen->nodes()) {
-    if (auto obstacle = obstacle_to(change, locks, planned.head.order, *node); !obstacle.empty()) {
+    auto obstacle = obstacle_to(change, locks, planned.head.order, *node);
+    if (obstacle.empty())
+      obstacle = watts.admit(*node);
+    if (!obstacle.empty()) {
       planned.schedule.refused.emplace(node->xname, std::move(obstacle));
       continue;
     }

@@ -1,0 +1,1 @@
+muster_library(layout_rules storage config)

@@ -1,0 +1,1 @@
+muster_library(layout_model messages)

@@ -1,0 +1,96 @@
+// Readings from the simulator's meters, and the budgets that they count against.
+#include <algorithm>
+
+#include <boost/test/unit_test.hpp>
+
+#include "tests/end_to_end/real_room.hpp"
+
+using namespace muster;
+using namespace muster::test;
+
+namespace {
+
+struct metered_room : real_room {
+  void start(const std::string& min_interval) {
+    discover(
+        "[redfish]\npoll_interval = \"0.2s\"\n[power]\nstagger = \"0s\"\n"
+        "[layouts]\ndead_band = 20\nmin_interval = \"" +
+        min_interval + "\"\n");
+  }
+
+  std::int64_t total() {
+    return json("layout get power entity=Cluster")
+        .items()
+        .at(0)["values"]["CurrentSumPower"]
+        .integer();
+  }
+  void await_total(std::int64_t watts) {
+    wait_until(fmt::format("the total is {} W", watts), [&] { return total() == watts; });
+  }
+  /// Every controller is asked at least once more.
+  void await_polls() {
+    const auto requests = [&] { return parse_json(sim("stats")).value()["requests"].integer(); };
+    wait_until("polls have come", [&, before = requests()] { return requests() > before + 150; });
+  }
+  std::ptrdiff_t count(const std::string& type) {
+    return std::ranges::count_if(events(), [&](const value& one) { return one["type"] == type; });
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(live_power_test, metered_room)
+
+BOOST_AUTO_TEST_CASE(readings_beyond_the_dead_band_reach_the_totals) {
+  start("0.05s");
+  await_polls();
+  sim("stats --urls " + dir / "urls");
+  BOOST_TEST(!content_of(dir / "urls").contains("EnvironmentMetrics"));
+  muster("layout load power --from-plan");
+  await_total(2800);
+
+  const auto quiet = events().size();
+  sim("watts cn[1-8] 369");
+  await_polls();
+  BOOST_TEST(events().size() == quiet);
+
+  muster("layout update power entity=x1000 BudgetWatts=3000");
+  sim("watts cn2 600");
+  await_total(3050);
+  BOOST_TEST(count("layout.limit_exceeded") == 1);
+  sim("pull x1000c0s0");
+  await_total(2100);
+  BOOST_TEST(count("layout.limit_cleared") == 1);
+}
+
+BOOST_AUTO_TEST_CASE(readings_are_committed_no_more_often_than_the_minimum_interval) {
+  start("1h");
+  muster("layout load power --from-plan");
+  wait_until("a reading is stored", [&] { return total() > 0; });
+  sim("watts cn[1-8] 900");
+  await_polls();
+  BOOST_TEST(count("layout.measured") == 1);
+}
+
+BOOST_AUTO_TEST_CASE(power_on_holds_back_what_would_pass_the_budget) {
+  start("0.05s");
+  muster("power off cn[3-8] --yes");
+  muster("layout load power --from-plan");
+  await_total(760);
+  muster("layout update power entity=@all MaxWatts=510");
+  muster("layout update power entity=x1000 BudgetWatts=2300");
+
+  sim("power-delay cn[3-4] 600000");
+  muster("power on cn[3-4] --no-wait");
+  const auto held = attempt("power on cn[1,5-8]");
+  BOOST_TEST(held.status == 1);
+  BOOST_TEST(held.output.contains("cn[6-8]  3      refused"), held.output);
+  BOOST_TEST(held.output.contains("x1000 to 2760 W, over its budget of 2300 W"));
+  BOOST_TEST(node("cn5")["state"].text() == "On");
+  BOOST_TEST(attempt("power cycle cn6 --yes").output.contains("over its budget"));
+
+  muster("layout update power entity=x1000 BudgetWatts+=500");
+  BOOST_TEST(json("power on cn6")["counts"]["done"].integer() == 1);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
