@@ -151,7 +151,9 @@ void add_network(plan_sketch& made, const plan_index& plan) {
     if (!port.empty())
       made.put(ids[below], "Port", port);
   };
-  const auto is_leaf = [](auto xname) { return type_of(xname) == xname_type::mgmt_switch; };
+  const auto is_leaf = [](std::string_view xname) {
+    return type_of(xname) == xname_type::mgmt_switch;
+  };
   for (const auto& wire : plan.content().cables) {
     if (is_leaf(wire.switch_xname) && !is_leaf(wire.device) && is_switch(*plan.at(wire.device)))
       link(wire.device, wire.switch_xname, "");

@@ -12,9 +12,9 @@ std::string runs_of(entity_id size, key_type type, const auto& value_of) {
   std::string text;
   for (entity_id id = 0; id < size;) {
     const scalar content = value_of(id);
-    const auto first = id;
-    while (++id < size && scalar{value_of(id)} == content) {
-    }
+    const auto first = id++;
+    while (id < size && scalar{value_of(id)} == content)
+      ++id;
     text += std::to_string(id - first);
     if (is_set(content))
       text.append("=").append(exact_text(type, content));

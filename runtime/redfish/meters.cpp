@@ -29,7 +29,7 @@ std::vector<std::string> meters_of(const layout& all, const node_layout& node) {
     // Intel hangs a server's power supplies and meter on its baseboard.
     const bool is_part =
         mentions((*chassis)["ChassisType"].text(), {"card", "component", "module", "zone"}) &&
-        !(all.numbered == 1 && chassis == all.powered && !link_of((*chassis)["Power"]).empty());
+        (all.numbered != 1 || chassis != all.powered || link_of((*chassis)["Power"]).empty());
     return is_part || links_in(*chassis).empty() ||
            std::ranges::any_of(all.nodes, [&](const node_layout& other) {
              return &other != &node && std::ranges::count(other.chassis, chassis) > 0;
@@ -53,7 +53,7 @@ std::optional<std::uint32_t> watts_in(const value& meter) {
   auto watts = given.real(-1);
   if (const auto text = trim(given.text()); !text.empty())
     std::from_chars(text.begin(), text.end(), watts);
-  if (!(watts >= 0 && watts <= most_watts))
+  if (std::isnan(watts) || watts < 0 || watts > most_watts)
     return std::nullopt;
   return static_cast<std::uint32_t>(std::lround(watts));
 }
