@@ -1,6 +1,5 @@
 // The syntax of layout files, what derives from them, and their faults.
 #include <cstdlib>
-#include <filesystem>
 
 #include <boost/test/unit_test.hpp>
 
@@ -122,12 +121,11 @@ BOOST_AUTO_TEST_CASE(each_fault_has_its_line_and_cause) {
 
 BOOST_AUTO_TEST_CASE(the_example_files_of_slurm_give_their_published_figures) {
   const char* given = std::getenv("MUSTER_CORPUS");
-  const std::string folder =
-      std::string{given != nullptr ? given : "/work/shared/corpus"} + "/layouts/";
-  if (!std::filesystem::exists(folder)) {
-    BOOST_TEST_MESSAGE("SKIPPED: there is no " << folder);
+  if (given == nullptr) {
+    BOOST_TEST_MESSAGE("SKIPPED: MUSTER_CORPUS names no folder with Slurm's files in layouts/");
     return;
   }
+  const auto folder = std::string{given} + "/layouts/";
   const auto load = [&](const std::string& file, std::string_view name) {
     return layout_in(read_file(folder + file, max_layout_bytes).value(), name).value();
   };
