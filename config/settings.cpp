@@ -61,6 +61,41 @@ reader list(std::vector<std::string>& target, auto check) {
   };
 }
 
+reader limit(node_limit& target) {
+  return [&target](const toml::node& given) -> result<> {
+    const auto text = given.value_or(std::string{});
+    char* end = nullptr;
+    const auto percent = std::strtod(text.c_str(), &end);
+    if (given.is_integer() && given.as_integer()->get() > 0)
+      target = {.nodes = static_cast<std::uint64_t>(given.as_integer()->get())};
+    else if (trim(end) == "%" && percent > 0 && percent <= 100)
+      target = {.percent = percent};
+    else
+      return fail(R"(must be a number of nodes, or a share such as "5%")");
+    return {};
+  };
+}
+
+/// In powers of 1,024.
+reader size(std::uint64_t& target) {
+  return [&target](const toml::node& given) -> result<> {
+    const auto text = given.is_integer() ? std::to_string(given.as_integer()->get())
+                                         : to_lower(given.value_or(std::string{}));
+    char* end = nullptr;
+    auto bytes = std::strtod(text.c_str(), &end);
+    auto unit = trim(end);
+    if (const auto power = unit.empty() ? text.npos : std::string_view{"kmgtp"}.find(unit[0]);
+        power != text.npos) {
+      bytes *= static_cast<double>(std::uint64_t{1024} << (10 * power));
+      unit.remove_prefix(unit.ends_with("ib") ? 2 : 1);
+    }
+    if (end == text.c_str() || !(unit.empty() || unit == "b") || !(bytes >= 0 && bytes < 9e18))
+      return fail(R"(must be a size such as "100GiB")");
+    target = static_cast<std::uint64_t>(bytes);
+    return {};
+  };
+}
+
 /// One path, or a list of them.
 reader paths(std::vector<std::string>& target, const std::filesystem::path& folder) {
   return [&target, folder](const toml::node& given) -> result<> {
@@ -197,6 +232,16 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"slurm.programs", from_text(into.slurm.programs, path)},
       {"slurm.conf", from_text(into.slurm.config_file, path)},
       {"slurm.interval", from_text(into.slurm.interval, interval)},
+      {"remediation.actions", from_text(into.remediation.actions, path)},
+      {"remediation.partition", from_text(into.remediation.partition, plain_name)},
+      {"remediation.budget", limit(into.remediation.budget)},
+      {"remediation.breaker", limit(into.remediation.breaker)},
+      {"remediation.breaker_window", from_text(into.remediation.breaker_window, interval)},
+      {"remediation.attempts", number(into.remediation.attempts, 100)},
+      {"remediation.attempt_window", from_text(into.remediation.attempt_window, interval)},
+      {"remediation.boot_timeout", from_text(into.remediation.boot_timeout, interval)},
+      {"remediation.dump_quota", size(into.remediation.dump_quota)},
+      {"remediation.dump_retention", from_text(into.remediation.dump_retention, interval)},
       {"secrets.key_file", from_text(into.key_file, path)},
   };
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "messages/actions.hpp"
 #include "messages/address.hpp"
 #include "messages/names_of.hpp"
 
@@ -65,6 +66,23 @@ struct slurm_settings {
   std::chrono::microseconds interval = std::chrono::seconds{30};
 };
 
+struct remediation_settings {
+  /// A dumpd.conf. Empty for the built-in actions alone.
+  std::string actions;
+  std::string partition = "p0";
+  /// In repair at once.
+  node_limit budget{100, 5};
+  /// Taken out of service by the checks within the window.
+  node_limit breaker{100, 10};
+  std::chrono::microseconds breaker_window = std::chrono::minutes{10};
+  /// Automatic reboots of one node for one check within the window.
+  std::uint64_t attempts = 2;
+  std::chrono::microseconds attempt_window = std::chrono::days{1};
+  std::chrono::microseconds boot_timeout = std::chrono::minutes{20};
+  std::uint64_t dump_quota = std::uint64_t{100} << 30U;
+  std::chrono::microseconds dump_retention = std::chrono::days{30};
+};
+
 /// A listener that is not set takes its usual port on loopback, or a free one if that is in use.
 struct settings {
   using duration = std::chrono::microseconds;
@@ -118,6 +136,7 @@ struct settings {
 
   health_settings health;
   slurm_settings slurm;
+  remediation_settings remediation;
 
   /// A power reading is stored if it differs from the stored one by this many watts.
   std::uint32_t layout_dead_band = 10;

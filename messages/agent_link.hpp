@@ -17,6 +17,24 @@ inline constexpr std::size_t max_result_text_bytes = 512;
 /// Where a booting node asks for its identity, on the listener of the discovery image.
 inline constexpr std::string_view enrol_path = "/enroll/v1";
 
+/// Where a kdump kernel asks whether the hub is ready for its core, and where it sends that.
+inline constexpr std::string_view dump_turn_path = "/dump/v1/turn";
+inline constexpr std::string_view dump_path = "/dump/v1";
+
+/// All that a kdump kernel needs.
+struct dump_access {
+  /// HOST:PORT.
+  std::string hub;
+  std::string pin;
+  std::string token;
+
+  static void fields(auto& self, auto&& field) {
+    field("hub", self.hub);
+    field("pin", self.pin);
+    field("token", self.token);
+  }
+};
+
 /// The file that lets an agent speak for one node. Keys are in Z85.
 struct agent_identity {
   std::string node;
@@ -26,6 +44,7 @@ struct agent_identity {
   std::string hub_key;
   std::string public_key;
   std::string secret_key;
+  dump_access dumps;
 
   static void fields(auto& self, auto&& field) {
     field("node", self.node);
@@ -34,6 +53,7 @@ struct agent_identity {
     field("hub_key", self.hub_key);
     field("public_key", self.public_key);
     field("secret_key", self.secret_key);
+    field("dumps", self.dumps);
   }
 };
 

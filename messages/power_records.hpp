@@ -23,6 +23,8 @@ struct power_order {
   std::uint64_t chunk = 0;
   std::uint64_t stagger_ms = 0;
   std::uint64_t grace_ms = 0;
+  /// A reset turns on a node that is off.
+  bool wakes = false;
 
   std::chrono::milliseconds stagger() const { return std::chrono::milliseconds{stagger_ms}; }
   std::chrono::milliseconds grace() const { return std::chrono::milliseconds{grace_ms}; }
@@ -34,6 +36,7 @@ struct power_order {
     field("chunk", self.chunk);
     field("stagger_ms", self.stagger_ms);
     field("grace_ms", self.grace_ms);
+    field("wakes", self.wakes);
   }
 };
 

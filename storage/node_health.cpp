@@ -50,9 +50,12 @@ void retire_health(transaction& change, const std::string& node, const std::stri
   drop_requests(change, node, "it has left the plan", [](const auto&) { return true; });
   if (!successor.empty()) {
     auto moved = health_of(change, successor);
-    for (const auto& hold : health_of(change, node).holds)
-      if (!hold.is_automatic())
-        moved.place(hold);
+    for (auto hold : health_of(change, node).holds) {
+      // No agent can pass its checks there yet, and no request is left that would end its hold.
+      hold.owner = hold.is_automatic() ? checks_owner : hold.owner;
+      hold.health = health_state::admindown;
+      moved.place(std::move(hold));
+    }
     store_health(change, successor, moved);
   }
   store_health(change, node, {});

@@ -19,7 +19,7 @@ void store_health(transaction& change, const std::string& node, const health_rec
 /// "runs job 17", or empty.
 std::string jobs_on(transaction& change, std::string_view node);
 
-/// For a node that leaves the plan. The holds of people go on to `successor`, unless that is empty.
+/// For a node that leaves the plan. Its holds go on to `successor`, unless that is empty.
 void retire_health(transaction& change, const std::string& node, const std::string& successor);
 
 }  // namespace muster::storage

@@ -1,7 +1,5 @@
 #include "storage/repair_queue.hpp"
 
-#include "messages/health.hpp"
-
 namespace muster::storage {
 namespace {
 
@@ -26,11 +24,21 @@ std::uint64_t next_number(transaction& change, std::string_view table) {
 
 filed_request file_request(transaction& change, repair_request request) {
   auto queue = change.get<node_queue>(request.node).value_or(node_queue{});
-  for (const auto number : queue.requests)
-    if (change.get<repair_request>(number_key(number))->actions == request.actions)
-      return {number, true};
-  const auto number = queue.requests.emplace_back(next_number(change, repair_request::table));
   request.boot_id = change.get<agent_record>(request.node).value_or(agent_record{}).boot_id;
+  for (const auto number : queue.requests) {
+    auto open = change.get<repair_request>(number_key(number)).value();
+    if (open.actions != request.actions || open.boot_id != request.boot_id)
+      continue;
+    // A person's request does not wait for the budget or the breaker, or end with the fault.
+    if (open.is_automatic() && !request.is_automatic()) {
+      open.fault.clear();
+      open.requester = request.requester;
+      change.put(number_key(number), open);
+      change.emit("request.joined", request.node, value::object{{"request", number}});
+    }
+    return {number, true};
+  }
+  const auto number = queue.requests.emplace_back(next_number(change, repair_request::table));
   change.put(request.node, queue);
   change.put(number_key(number), request);
   value data = value::object{{"request", number}, {"actions", request.actions}};
@@ -60,6 +68,25 @@ void drop_requests(transaction& change, const std::string& node, const std::stri
   for (const auto number : change.get<node_queue>(node).value_or(node_queue{}).requests)
     if (is_void(change.get<repair_request>(number_key(number)).value()))
       close_request(change, number, request_status::cancelled, reason);
+}
+
+std::string obstacle_to(const repair_request& request, const std::optional<lock_record>& lock,
+                        const node_jobs& jobs, const health_record& health, bool has_power_claim) {
+  if (lock)
+    return "its lock";
+  for (const auto& job : jobs.running)
+    if (job.id != request.job)
+      return "job " + job.id;
+  for (const auto& hold : health.holds)
+    if (request.is_automatic() && !hold.is_automatic())
+      return "the hold of " + hold.owner;
+  return has_power_claim ? "a power operation" : "";
+}
+
+std::uint64_t dump_bytes(const snapshot& view) {
+  std::uint64_t bytes = 0;
+  view.each<dump_record>([&](auto, const dump_record& dump) { bytes += dump.size; });
+  return bytes;
 }
 
 }  // namespace muster::storage

@@ -13,12 +13,8 @@ namespace {
 constexpr std::uint16_t usual_trap_port = 162;
 constexpr std::uint16_t usual_report_port = 7475;
 
-template <class T = verdict>
-http_reply reply_with(const std::type_identity_t<result<T>>& told) {
-  if (!told)
-    return {.status = status_of(told.error().kind),
-            .body = to_json(value::object{{"error", told.error().message}})};
-  return {.body = to_json(to_value(*told))};
+http_reply reply_with(const result<verdict>& told) {
+  return reply_to_node(told ? result<value>{to_value(*told)} : pass(told));
 }
 
 class cabling_subsystem final : public subsystem {
@@ -93,11 +89,17 @@ class cabling_subsystem final : public subsystem {
     return {};
   }
 
+  http::body_stream stream_of(const http_request& request) const {
+    const auto other = hub_.node_routes.find(request.path);
+    return other != hub_.node_routes.end() && other->second.stream ? other->second.stream(request)
+                                                                   : nullptr;
+  }
+
   void hear(const http_request& request, http::responder respond) {
     if (const auto other = hub_.node_routes.find(request.path);
-        request.method == "POST" && other != hub_.node_routes.end())
+        request.method == "POST" && other != hub_.node_routes.end() && other->second.handle)
       return other->second.handle(request,
-                                  [respond](auto& reply) { respond(reply_with<value>(reply)); });
+                                  [respond](auto& reply) { respond(reply_to_node(reply)); });
     if (request.method != "POST" || request.path != report_path)
       return respond(reply_with(
           fail(error_kind::not_found,
@@ -119,31 +121,33 @@ class cabling_subsystem final : public subsystem {
     // The key follows from the hub's secret, so that an image stays good for as long as that does.
     const http::welcome greeting{
         .key = http::derive_key("muster", crypto::to_hex(hub_.keys.derive("discovery")))};
-    auto started = listen_at(config, config.report_listen, usual_report_port, [&](endpoint where) {
-      if (!config.report_listen && config.boot_listen)
-        where.host = config.boot_listen->host;
-      hub_.report_address = where;
-      return http::server::start(
-          {.host = where.host,
-           .port = where.port,
-           .tls = http::make_self_signed("muster"),
-           .max_body_bytes = max_report_bytes,
-           .max_connections = reception::max_reports,
-           .greet = [greeting](const std::string&) { return http::welcome{greeting}; },
-           .handle = std::bind_front(&cabling_subsystem::hear, this)});
-    });
+    hub_.report_pin = http::pin_of(*greeting.key);
+    auto started = listen_at_kept(
+        config, "nodes", config.report_listen, usual_report_port, [&](endpoint where) {
+          if (!config.report_listen && config.boot_listen)
+            where.host = config.boot_listen->host;
+          hub_.report_address = where;
+          return http::server::start(
+              {.host = where.host,
+               .port = where.port,
+               .tls = http::make_self_signed("muster"),
+               .max_body_bytes = max_report_bytes,
+               .max_connections = reception::max_reports,
+               .greet = [greeting](const std::string&) { return http::welcome{greeting}; },
+               .stream = std::bind_front(&cabling_subsystem::stream_of, this),
+               .handle = std::bind_front(&cabling_subsystem::hear, this)});
+        });
     if (!started)
       return pass(started);
     reports_ = std::move(*started);
     hub_.report_address.port = reports_->port();
-    hub_.routes.push_back(
-        {"GET",
-         "/discovery/key",
-         role::viewer,
-         {},
-         [pin = http::pin_of(*greeting.key)](const api_call&, const api_responder& respond) {
-           respond(to_json(value::object{{"pin", pin}}));
-         }});
+    hub_.routes.push_back({"GET",
+                           "/discovery/key",
+                           role::viewer,
+                           {},
+                           [pin = hub_.report_pin](const api_call&, const api_responder& respond) {
+                             respond(to_json(value::object{{"pin", pin}}));
+                           }});
     return {};
   }
 

@@ -42,8 +42,11 @@ job_actor::behavior_type run_job(job_actor::pointer self, storage::journal* jour
 supervision_options options_in(const settings& config) {
   using std::chrono::ceil;
   using std::chrono::milliseconds;
-  return {ceil<milliseconds>(config.health.heartbeat), ceil<milliseconds>(config.health.interval),
-          config.health.auto_release, std::random_device{}()};
+  return {ceil<milliseconds>(config.health.heartbeat),
+          ceil<milliseconds>(config.health.interval),
+          config.health.auto_release,
+          std::random_device{}(),
+          {config.remediation.breaker, config.remediation.breaker_window}};
 }
 
 class supervisor final : public supervisor_actor::base, private surroundings {

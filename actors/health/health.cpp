@@ -1,10 +1,7 @@
 #include "actors/health/health.hpp"
 
-#include <fstream>
-
 #include "actors/health/routes.hpp"
 #include "actors/health/scheduler_keeper.hpp"
-#include "runtime/process/system.hpp"
 #include "storage/queries/views.hpp"
 
 namespace muster::health {
@@ -32,6 +29,7 @@ class health_subsystem final : public subsystem {
     if (auto listening = listen(*watched); !listening)
       return listening;
     scheduler_.start([this](auto news) { supervisor_.send(jobs_differ{std::move(news)}); });
+    hub_.await_scheduler = [this](auto then) { scheduler_.await_pass(std::move(then)); };
     add_round_routes(hub_, supervisor_, checks_);
     hub_.routes.push_back({"GET",
                            "/health/activity",
@@ -77,11 +75,9 @@ class health_subsystem final : public subsystem {
     return storage::guarded(read).value_or("");
   }
 
-  /// Identities name the port, so one that the hub has picked is kept for its next start.
   result<> listen(const std::vector<std::string>& nodes) {
     const auto& config = hub_.config;
     const auto keys = curve_keys_of(hub_.keys.derive("agents"));
-    const auto port_file = config.data_dir + "/agents.port";
     endpoint where;
     const auto open = [&](const endpoint& at) {
       where = at;
@@ -89,29 +85,17 @@ class health_subsystem final : public subsystem {
                                 [this](link_news news) { supervisor_.send(std::move(news)); }},
                                nodes);
     };
-    std::uint16_t last_port = 0;
-    std::ifstream{port_file} >> last_port;
     const std::scoped_lock lock{port_mutex_};
-    const auto& configured = config.health.listen;
-    const bool picks = !configured || configured->port == 0;
-    auto opened = picks && last_port != 0
-                      ? open({configured ? configured->host : "127.0.0.1", last_port})
-                      : fail("there is no earlier port");
-    if (!opened)
-      opened = listen_at(config, configured, usual_port, open);
+    auto opened = listen_at_kept(config, "agents", config.health.listen, usual_port, open);
     if (!opened)
       return pass(opened);
     port_ = std::move(*opened);
     where.port = port_->port();
-    if (picks && last_port != 0 && last_port != where.port && !nodes.empty())
-      log::warn("port {} is taken, so agents need new identities; set agents.listen", last_port);
     hub_.client_info.set("agents", to_string(where));
     if (where.host == "0.0.0.0" || where.host == "::")
       where.host.clear();
     add_identity_routes(hub_, keys, where);
-    return picks && last_port != where.port
-               ? write_atomically(port_file, fmt::format("{}\n", where.port), 0644)
-               : result<>{};
+    return {};
   }
 
   void show_activity(const api_call& /*call*/, const api_responder& respond) {

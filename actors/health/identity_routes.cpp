@@ -8,6 +8,16 @@
 namespace muster::health {
 namespace {
 
+/// `reachable` is the agents' address, whose host serves unless the listener has one of its own.
+dump_access dump_access_for(const hub_context& hub, const endpoint& reachable,
+                            std::string_view key) {
+  auto where = hub.report_address;
+  if (where.host == "0.0.0.0" || where.host == "::" ||
+      (is_loopback(where.host) && !is_loopback(reachable.host)))
+    where.host = reachable.host;
+  return {to_string(where), hub.report_pin, dump_token(hub.keys, key)};
+}
+
 result<value> enrol(storage::transaction& change, const api_call& call, const hub_context& hub,
                     const curve_keys& hub_keys, endpoint reachable) {
   if (const auto& given = call["hub"]; !given.empty()) {
@@ -20,8 +30,13 @@ result<value> enrol(storage::transaction& change, const api_call& call, const hu
   const auto make = [&](const location& node, std::uint64_t generation) {
     const auto keys =
         curve_keys_of(hub.keys.derive(fmt::format("agent of {} {}", node.xname, generation)));
-    return agent_identity{node.xname,          node.name,       to_string(reachable),
-                          hub_keys.public_key, keys.public_key, keys.secret_key};
+    return agent_identity{node.xname,
+                          node.name,
+                          to_string(reachable),
+                          hub_keys.public_key,
+                          keys.public_key,
+                          keys.secret_key,
+                          dump_access_for(hub, reachable, keys.public_key)};
   };
   return enrol_nodes(change, call, make, storage::wall_clock());
 }
@@ -41,12 +56,13 @@ void hear_booting_node(hub_context& hub, const curve_keys& hub_keys, endpoint re
     reachable.host = request.local_address;
   hub.journal.update<value>(
       std::string{by_the_hub},
-      [=, hub_key = hub_keys.public_key](storage::transaction& change) -> result<value> {
+      [=, hub_key = hub_keys.public_key, dumps = dump_access_for(hub, reachable, key)](
+          storage::transaction& change) -> result<value> {
         if (const auto enrolled = enrol_at_boot(change, node, key, storage::wall_clock());
             !enrolled)
           return pass(enrolled);
         return to_value(agent_identity{node, change.plan()->at(node)->name, to_string(reachable),
-                                       hub_key, key});
+                                       hub_key, key, "", dumps});
       },
       [respond](const result<value>& reply, sequence) { respond(reply); });
 }

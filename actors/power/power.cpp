@@ -22,6 +22,15 @@ class power_subsystem final : public subsystem {
     if (!reviewed)
       return reviewed;
     executor_.start();
+    hub_.own_host = read_own_host;
+    hub_.begin_power = [](storage::transaction& change, power_operation head) {
+      auto planned = plan_operation(change, std::move(head), read_own_host());
+      const auto begun = planned ? begin_operation(change, *planned) : result<>{};
+      return begun ? planned : pass(begun);
+    };
+    hub_.cancel_power = [](auto& change, auto number, const auto& why) {
+      std::ignore = cancel_operation(change, number, why);
+    };
     add_power_routes(hub_, hardware_);
     add_sol_routes(hub_, hardware_, consoles_);
     return {};

@@ -55,9 +55,11 @@ result<value> request(transaction& change, const api_call& call, const settings&
             : pass(order);
   if (!planned)
     return pass(planned);
-  if (!call.is_true("dry_run"))
+  if (!call.is_true("dry_run")) {
     if (const auto begun = begin_operation(change, *planned); !begun)
       return pass(begun);
+    overrule_repairs(change, *planned);
+  }
   return describe(*planned, *change.plan(), false);
 }
 

@@ -17,6 +17,7 @@
 #include "actors/health/health.hpp"
 #include "actors/layouts/layouts.hpp"
 #include "actors/power/power.hpp"
+#include "actors/remediation/remediation.hpp"
 #include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
 
@@ -24,8 +25,9 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{layouts::make, hardware::make, discovery::make, health::make,
-                                      cabling::make, boot::make,     power::make,     api::make};
+constexpr std::array subsystem_makers{layouts::make, hardware::make, discovery::make,
+                                      health::make,  power::make,    remediation::make,
+                                      cabling::make, boot::make,     api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {

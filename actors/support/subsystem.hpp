@@ -11,8 +11,11 @@
 #include "messages/controller_calls.hpp"
 #include "messages/placement.hpp"
 #include "runtime/crypto/keyring.hpp"
+#include "runtime/http/server.hpp"
 #include "runtime/process/log.hpp"
 #include "storage/journal.hpp"
+#include "storage/lock_table.hpp"
+#include "storage/power_operations.hpp"
 
 namespace caf {
 class actor_system;
@@ -26,6 +29,8 @@ using node_responder = std::function<void(const result<value>&)>;
 struct node_route {
   /// It must not block.
   std::function<void(const http_request&, const node_responder&)> handle;
+  /// Takes the place of `handle` for a body of any size.
+  std::function<http::body_stream(const http_request&)> stream;
 };
 
 struct hub_context {
@@ -54,10 +59,20 @@ struct hub_context {
   /// Fails, with the reason, for a controller that has never been reached or is not trusted.
   std::function<void(std::string controller, std::function<void(result<controller_access>)>)>
       find_access;
+  /// By `health`. It calls back once the scheduler has been told of the holds so far, or could not
+  /// be.
+  std::function<void(std::function<void()>)> await_scheduler;
+  /// By `power`, for use within a decision. The operation runs once that is committed.
+  std::function<result<storage::stored_operation>(storage::transaction&, power_operation)>
+      begin_power;
+  std::function<void(storage::transaction&, std::uint64_t operation, const std::string& why)>
+      cancel_power;
+  std::function<storage::own_host()> own_host;
   /// By `cabling`. It takes all the leases that are in force, whenever they have changed.
   std::function<void(std::vector<lease>)> send_leases;
   /// Where the discovery image reports. The host is the boot service's own if this one is empty.
   endpoint report_address;
+  std::string report_pin;
 };
 
 class subsystem {
@@ -84,6 +99,36 @@ auto listen_at(const settings& config, const std::optional<endpoint>& configured
   where.port = 0;
   return start(where);
 }
+
+/// The port that the hub last picked for a listener, or 0.
+std::uint16_t kept_port(const settings& config, std::string_view listener);
+result<> keep_port(const settings& config, std::string_view listener, std::uint16_t port);
+
+/// As `listen_at`, for a listener whose port nodes have in their files. One that the hub has picked
+/// is tried first at its next start.
+auto listen_at_kept(const settings& config, std::string_view listener,
+                    const std::optional<endpoint>& configured, std::uint16_t usual_port,
+                    const auto& start) -> decltype(start(endpoint{})) {
+  if (configured && configured->port != 0)
+    return start(*configured);
+  if (auto where = configured.value_or(usual_endpoint(config, 0));
+      (where.port = kept_port(config, listener)) != 0) {
+    if (auto started = start(where))
+      return started;
+    log::warn("port {} is taken, and identities that name it no longer work", where.port);
+  }
+  auto started = listen_at(config, configured, usual_port, start);
+  if (const auto kept = started ? keep_port(config, listener, (*started)->port()) : result<>{};
+      !kept)
+    return pass(kept);
+  return started;
+}
+
+/// What lets the holder of an agent's key send its node's dumps.
+std::string dump_token(const crypto::keyring& keys, std::string_view public_key);
+
+/// The reply to a booting node.
+http_reply reply_to_node(const result<value>& content);
 
 /// A route's handler that commits what a call asks for, and answers with what `decide` returns.
 std::function<void(api_call, api_responder)> committing(

@@ -6,6 +6,7 @@
 #include "storage/queries/health_views.hpp"
 #include "storage/queries/layout_views.hpp"
 #include "storage/queries/power_views.hpp"
+#include "storage/queries/repair_views.hpp"
 
 namespace muster::storage {
 namespace {
@@ -86,6 +87,10 @@ std::vector<route> query_routes(const store& source) {
   add("/health/checks", {}, show_checks);
   add("/agents", {"set"}, list_agents);
   add("/jobs", {"set", "id", "running?", "limit"}, list_jobs);
+  add("/queue", {"set", "all?", "limit"}, list_requests);
+  add("/queue/request", {"id!"}, show_request, role::operator_);
+  add("/queue/guards", {}, show_guards);
+  add("/dumps", {"set"}, list_dumps);
   add("/tokens", {}, list_tokens, role::admin);
   add("/credentials", {}, list_credentials, role::operator_);
   add("/diff", {"from!", "set"}, [&source](const snapshot& after, const api_call& call) -> reply {

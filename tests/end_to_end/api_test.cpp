@@ -162,7 +162,7 @@ BOOST_FIXTURE_TEST_CASE(a_plan_goes_in_and_out_over_plain_http_calls, fixture) {
 BOOST_FIXTURE_TEST_CASE(only_the_keys_of_living_tokens_get_events, fixture) {
   const auto stream = parse_json(call("GET", "/events/stream", token_for("viewer")).body).value();
   replay_client member{stream, stream["public_key"].text(), stream["secret_key"].text()};
-  const auto frames = member.ask(encode(value{value::object{{"since", 1}}}));
+  const auto frames = member.ask(encode(value{value::object{{"since", events().size() - 1}}}));
   BOOST_REQUIRE(frames.size() == 3U);
   BOOST_TEST(frames[1] == "token.created.viewer.");
   BOOST_CHECK(decode<value>(frames[2]).value() == events().back());

@@ -40,8 +40,8 @@ BOOST_AUTO_TEST_CASE(past_and_present_survive_a_crash_and_subscribers_see_each_e
   const auto follower =
       spawn({"muster", "events", "--json", "--since", "0", "--follow"}, "follower");
   BOOST_TEST(muster("nodes") ==
-             "NODES    COUNT  STATE  FLAG  ROLE     CONTROLLER\n"
-             "cn[1-8]  8      On     OK    Compute  reachable\n");
+             "NODES    COUNT  STATE  FLAG  ROLE     CONTROLLER  HEALTH\n"
+             "cn[1-8]  8      On     OK    Compute  reachable   up\n");
   BOOST_TEST(json("parts cn1").items().size() == 20U);
   const auto dimm = serial_at("x1000c0s0b0n0d3");
   const auto old_board = node("cn5")["serial"].text();
@@ -120,10 +120,10 @@ BOOST_AUTO_TEST_CASE(a_silent_blade_stays_and_a_pulled_one_goes) {
   const auto rescanned = attempt("rescan");
   BOOST_TEST(rescanned.status == 1);
   BOOST_TEST(muster("nodes") ==
-             "NODES    COUNT  STATE  FLAG     ROLE     CONTROLLER\n"
-             "cn[1-2]  2      On     Warning  Compute  unreachable\n"
-             "cn[3-4]  2      Empty  OK       Compute  absent\n"
-             "cn[5-8]  4      On     OK       Compute  reachable\n");
+             "NODES    COUNT  STATE  FLAG     ROLE     CONTROLLER   HEALTH\n"
+             "cn[1-2]  2      On     Warning  Compute  unreachable  up\n"
+             "cn[3-4]  2      Empty  OK       Compute  absent       up\n"
+             "cn[5-8]  4      On     OK       Compute  reachable    up\n");
   BOOST_TEST(attempt("empty cn[1-2]").status == 2);
   BOOST_TEST(json("parts cn1").items().size() == 20U);
   muster("empty cn[1-2] --yes");

@@ -177,6 +177,16 @@ BOOST_AUTO_TEST_CASE(a_node_with_a_job_is_neither_switched_off_nor_removed_unles
   BOOST_TEST(!store->latest().get<identity_record>(xname(1)));
 }
 
+BOOST_AUTO_TEST_CASE(a_sick_node_stays_out_of_service_when_it_moves) {
+  fail("n1", failure_of("Alps", check_action::admindown));
+  run("n1");
+  change([&](auto& decided) {
+    return hardware::move_in_plan(decided, {{{"from", "n1"}, {"to", xname(20)}}});
+  }).value();
+  settle();
+  BOOST_TEST((record(20).health() == health_state::admindown));
+}
+
 BOOST_AUTO_TEST_CASE(only_our_own_drains_are_resumed_or_reworded) {
   change([&](auto& decided) {
     return health::hold_nodes(decided, {{{"set", "n[1-5]"}, {"reason", "fan \"3\""}}, "", "bob"},

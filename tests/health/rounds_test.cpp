@@ -151,6 +151,10 @@ BOOST_AUTO_TEST_CASE(an_unreachable_node_is_suspect_and_returns_with_its_agent) 
   BOOST_TEST(healths() == "n[1,3] suspect; n[2,4-8] up");
   pass(11min);
   BOOST_TEST(healths() == "n[1,3] admindown; n[2,4-8] up");
+  fail("n1", failure_of("Memory", reboot));
+  boot(1);
+  pass(1s);
+  BOOST_TEST(healths() == "n1 suspect; n[2,4-8] up; n3 admindown");
 }
 
 BOOST_AUTO_TEST_CASE(several_failures_give_one_request_and_admindown_prevents_a_reboot) {

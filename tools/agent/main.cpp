@@ -1,52 +1,33 @@
-// muster-agent: the part of Muster that runs on nodes.
+// muster-agent: the part of Muster that runs on nodes. `check` and `hook` start often, and loading
+// the libraries for TLS and ZeroMQ would cost several times their work. So the commands that need
+// those are in muster-agent-net, which takes this program's place.
 #include <csignal>
-#include <fstream>
-#include <thread>
+#include <cstring>
+#include <filesystem>
 
 #include <CLI/CLI.hpp>
 
 #include "tools/agent/checks/check_command.hpp"
-#include "tools/agent/daemon/daemon.hpp"
-#include "tools/agent/first_boot.hpp"
-#include "tools/agent/host_inventory.hpp"
+#include "tools/agent/daemon/hook_socket.hpp"
+#include "tools/agent/exit_status.hpp"
 
 namespace {
 
 using namespace muster;
 
-struct discover_options {
-  std::string key_file = "/etc/muster/hub.pin";
-  std::string command_line = "/proc/cmdline";
-  std::string device = "/dev/ipmi0";
-};
+constexpr std::pair<std::string_view, const char*> net_commands[] = {
+    {"run", "Stay in touch with the hub, and do what it asks"},
+    {"discover", "In the discovery image: report this machine, and set up its controller"},
+    {"dump", "In the kdump kernel: send the core once the hub asks for it"}};
 
-result<std::string> first_line_of(const std::string& path) {
-  std::string line;
-  if (std::ifstream file{path}; !std::getline(file, line))
-    return fail("cannot read {}", path);
-  return std::string{trim(line)};
-}
-
-void say(const std::string& line) {
-  fmt::print("muster: {}\n", line);
-  std::fflush(stdout);
-}
-
-result<> discover(const discover_options& options) {
-  const auto line = first_line_of(options.command_line);
-  const auto boot = line ? agent::read_parameters(*line) : pass(line);
-  const auto pin = first_line_of(options.key_file);
-  if (!boot || !pin)
-    return boot ? pass(pin) : pass(boot);
-  say(fmt::format("reporting as {} to {}", printable(boot->mac), boot->hub));
-  return agent::discover(*boot, *pin,
-                         {.controller = agent::ipmi_device(options.device),
-                          .found = agent::read_host("/sys"),
-                          .say = say,
-                          .pause = [](std::chrono::seconds time) {
-                            std::this_thread::sleep_for(time);
-                            return true;
-                          }});
+/// Returns only if it fails.
+result<> hand_over(char** arguments) {
+  std::error_code ignored;
+  const auto other =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "muster-agent-net";
+  ::execv(other.c_str(), arguments);
+  return fail(error_kind::unavailable, "cannot run {}, which belongs beside muster-agent: {}",
+              other.string(), std::strerror(errno));
 }
 
 CLI::App* add_check(CLI::App& app, agent::check_options& options) {
@@ -64,30 +45,6 @@ CLI::App* add_check(CLI::App& app, agent::check_options& options) {
   command->add_flag("-v,--verbose", options.is_verbose, "Also print the checks that pass");
   command->add_option("VARIABLE", options.variables, "Set before an nhc.conf is run")
       ->type_name("NAME=VALUE");
-  return command;
-}
-
-CLI::App* add_run(CLI::App& app, agent::daemon_options& options) {
-  auto* command = app.add_subcommand("run", "Stay in touch with the hub, and do what it asks");
-  const auto add = [&](const char* name, auto& into, const char* type, const char* help) {
-    return command->add_option(name, into, help)->type_name(type)->allow_extra_args(false);
-  };
-  add("--identity", options.identity.file, "FILE",
-      "From `muster agent enroll`; fetched at boot if it is missing")
-      ->required();
-  add("--state", options.work.state_dir, "DIR", "The agent's own directory")->required();
-  add("--config", options.settings_file, "FILE", "The settings")
-      ->default_str(agent::usual_settings_file);
-  add("--checks", options.work.check_files, "FILE",
-      "Checks to run beside the hub's; may be repeated");
-  command->add_flag("--allow-exec", options.work.allow_exec, "Run the commands of `muster exec`");
-  add("--hostname", options.work.hostname, "NAME", "The name that targets are matched against");
-  add("--key", options.identity.key_file, "FILE", "The pin of the hub's key, for a fetch")
-      ->capture_default_str();
-  add("--cmdline", options.identity.command_line, "FILE", "The parameters from the boot service")
-      ->capture_default_str();
-  add("--boot-id", options.boot_id_file, "FILE", "What tells one boot from another")
-      ->capture_default_str();
   return command;
 }
 
@@ -130,25 +87,15 @@ int main(int argc, char** argv) {
   CLI::App app{"The part of Muster that runs on nodes.", "muster-agent"};
   app.set_version_flag("--version", MUSTER_VERSION);
   app.require_subcommand(1);
-  discover_options options;
-  auto* discovering = app.add_subcommand(
-      "discover",
-      "In the discovery image: report this machine, set up its controller, and power off");
-  discovering->add_option("--key", options.key_file, "The pin of the hub's key")
-      ->type_name("FILE")
-      ->capture_default_str();
-  discovering->add_option("--cmdline", options.command_line, "The parameters from the boot service")
-      ->type_name("FILE")
-      ->capture_default_str();
-  discovering->add_option("--device", options.device, "The IPMI device")
-      ->type_name("FILE")
-      ->capture_default_str();
+  for (const auto& [name, help] : net_commands) {
+    if (argc > 1 && argv[1] == name)
+      return agent::exit_status_of(hand_over(argv));
+    app.add_subcommand(std::string{name}, help);
+  }
   agent::check_options to_check;
   const auto* checking = add_check(app, to_check);
-  agent::daemon_options to_run{.version = MUSTER_VERSION};
-  const auto* running = add_run(app, to_run);
   hook_options to_hook;
-  const auto* hooking = add_hook(app, to_hook);
+  add_hook(app, to_hook);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& cause) {
@@ -157,12 +104,6 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   if (checking->parsed())
     return agent::check_command(to_check);
-  const auto ended = running->parsed()   ? agent::run_daemon(to_run)
-                     : hooking->parsed() ? hook(to_hook)
-                                         : discover(options);
-  if (ended)
-    return 0;
-  for (const auto line : split(ended.error().message, '\n'))
-    fmt::print(stderr, "muster: {}\n", printable(line));
-  return ended.error().kind == error_kind::invalid ? 2 : 1;
+  return agent::exit_status_of(to_hook.kind.empty() ? fail("the command must come first")
+                                                    : hook(to_hook));
 }

@@ -21,5 +21,6 @@ std::vector<figure> layout_updates(effort size);
 std::vector<figure> checks(effort size);
 std::vector<figure> round_trips(effort size);
 std::vector<figure> idle(effort size);
+std::vector<figure> queue(effort size);
 
 }  // namespace muster::bench

@@ -115,8 +115,9 @@ std::vector<figure> checks(effort size) {
                   .baseline = {median(samples.back())},
                   .goal = goal};
   };
-  return {measured("in the agent", 0, {target::kind::times_at_most, 1}),
-          measured("through muster-agent check, with its start", 1, {})};
+  return {
+      measured("in the agent", 0, {target::kind::times_at_most, 1}),
+      measured("through muster-agent check, with its start", 1, {target::kind::times_at_most, 1})};
 }
 
 }  // namespace muster::bench

@@ -44,6 +44,14 @@ value daemon::call(std::string method, std::string_view path, std::string body) 
   return must(parse_json(call_for_text(std::move(method), path, std::move(body))));
 }
 
+double daemon::processor_seconds() const {
+  clockid_t clock = 0;
+  timespec used{};
+  if (::clock_getcpuclockid(process_->pid(), &clock) != 0 || ::clock_gettime(clock, &used) != 0)
+    throw failure{"cannot read the processor time of " + program_};
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
 double daemon::peak_mib() const {
   std::ifstream status{fmt::format("/proc/{}/status", process_->pid())};
   double kib = 0;

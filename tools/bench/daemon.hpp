@@ -18,6 +18,8 @@ class daemon {
   value call(std::string method, std::string_view path, std::string body = "") const;
   std::string call_for_text(std::string method, std::string_view path, std::string body = "") const;
   double peak_mib() const;
+  /// Its own, without that of its children.
+  double processor_seconds() const;
   /// Throws, with the program's log, if it has ended.
   void pause(std::chrono::milliseconds length);
   /// Asks it to end, and throws unless it does so cleanly.

@@ -17,17 +17,18 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr std::array<benchmark, 11> benchmarks{{{"discover", discover},
-                                                {"rewalk", rewalk},
-                                                {"scale", scale},
-                                                {"past", past},
-                                                {"fold", fold},
-                                                {"switches", switches},
-                                                {"boot", boot},
-                                                {"layouts", layout_updates},
-                                                {"checks", checks},
-                                                {"rounds", round_trips},
-                                                {"idle", idle}}};
+constexpr auto benchmarks = std::to_array<benchmark>({{"discover", discover},
+                                                      {"rewalk", rewalk},
+                                                      {"scale", scale},
+                                                      {"past", past},
+                                                      {"fold", fold},
+                                                      {"switches", switches},
+                                                      {"boot", boot},
+                                                      {"layouts", layout_updates},
+                                                      {"checks", checks},
+                                                      {"rounds", round_trips},
+                                                      {"idle", idle},
+                                                      {"queue", queue}});
 
 struct report {
   bool json = false;

@@ -67,6 +67,8 @@ commands power_commands();
 commands agent_commands();
 commands health_commands();
 commands layout_commands();
+commands queue_commands();
+commands dump_commands();
 commands token_commands();
 commands nodeset_commands();
 commands probe_commands();

@@ -51,6 +51,13 @@ void print_refusal(const value& reason) {
     print_error(reason.text() + "\nthe files were refused, and the earlier checks are in force");
 }
 
+void print_breaker(invocation& call) {
+  if (const auto why = call.hub.get("/queue/guards").value_or(value{})["tripped"]; !why.is_null())
+    print_error(fmt::format(
+        "the breaker has tripped: {}\nfailing nodes stay in service until `muster queue reset`",
+        why.text()));
+}
+
 outcome run_round(invocation& call) {
   const auto round = call.hub.call("POST", "/health/run", call.pick({"set", "job"}));
   if (!round)
@@ -58,6 +65,9 @@ outcome run_round(invocation& call) {
   const auto& nodes = (*round)["nodes"];
   call.json ? print_json(nodes) : print_round(nodes);
   print_refusal((*round)["config_refused"]);
+  if (std::ranges::any_of(nodes.items(),
+                          [](auto& node) { return !node["failures"].items().empty(); }))
+    print_breaker(call);
   const auto is_well = [](const value& node) {
     return std::ranges::all_of(node["failures"].items(),
                                [](auto& one) { return one["action"] == "Log"; });
@@ -90,6 +100,7 @@ outcome show_status(invocation& call) {
   const auto shown = show(call, call.hub.get("/health", call.pick({"set", "at"})), print_status);
   if (!shown || call.json || call.has("at") || !call.hub.store_dir.empty())
     return shown;
+  print_breaker(call);
   print_refusal(call.hub.get("/health/checks").value_or(value{})["refused"]);
   if (const auto fault = call.hub.get("/health/activity").value_or(value{})["scheduler_fault"];
       !fault.is_null())

@@ -121,6 +121,11 @@ result<std::string> hub_link::call_store(std::string_view method, std::string_vi
   return reply;
 }
 
+result<std::string> hub_link::get_bytes(std::string_view path, const text_map& parameters) {
+  return store_dir.empty() ? call_hub("GET", path, parameters, nullptr)
+                           : call_store("GET", path, parameters);
+}
+
 result<value> hub_link::call(std::string_view method, std::string_view path,
                              const text_map& parameters, const std::string* upload) {
   const auto reply = store_dir.empty() ? call_hub(method, path, parameters, upload)

@@ -18,6 +18,8 @@ class hub_link {
   std::string store_dir;
 
   result<value> get(std::string_view path, const text_map& parameters = {});
+  /// For a route that answers with something else than JSON.
+  result<std::string> get_bytes(std::string_view path, const text_map& parameters);
   /// With an upload, the parameters go into the query.
   result<value> call(std::string_view method, std::string_view path, const text_map& parameters,
                      const std::string* upload = nullptr);

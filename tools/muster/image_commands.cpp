@@ -17,16 +17,6 @@ namespace {
 
 constexpr std::size_t shown_digest_length = 12;
 
-std::string size_text(std::uint64_t bytes) {
-  if (bytes < 1024)
-    return fmt::format("{} B", bytes);
-  auto amount = static_cast<double>(bytes) / 1024;
-  const auto* unit = "KMGTPE";
-  for (; amount >= 1024; ++unit)
-    amount /= 1024;
-  return fmt::format("{:.1f} {}iB", amount, *unit);
-}
-
 /// One line on a terminal, which goes with this value.
 class progress {
  public:

@@ -11,14 +11,14 @@ constexpr std::size_t parts_per_page = 20'000;
 outcome list_nodes(invocation& call) {
   return show(call, call.hub.get("/nodes", call.pick({"set", "at"})), [&](const value& nodes) {
     if (call.has("long"))
-      print_table({"XNAME", "NAME", "NID", "STATE", "FLAG", "HEALTH", "ROLE", "CONTROLLER",
-                   "SERIAL", "MODEL"},
-                  rows_of(nodes, {"xname", "name", "nid", "state", "flag", "health", "role",
-                                  "controller_status", "serial", "model"}));
+      print_table({"XNAME", "NAME", "NID", "STATE", "FLAG", "ROLE", "CONTROLLER", "SERIAL", "MODEL",
+                   "HEALTH"},
+                  rows_of(nodes, {"xname", "name", "nid", "state", "flag", "role",
+                                  "controller_status", "serial", "model", "health"}));
     else
       print_folded(
-          {"NODES", "STATE", "FLAG", "HEALTH", "ROLE", "CONTROLLER"},
-          rows_of(nodes, {"label", "state", "flag", "health", "role", "controller_status"}));
+          {"NODES", "STATE", "FLAG", "ROLE", "CONTROLLER", "HEALTH"},
+          rows_of(nodes, {"label", "state", "flag", "role", "controller_status", "health"}));
     if (nodes.items().empty())
       print_notice(call.has("set")  ? "no node is in that set"
                    : call.has("at") ? "the plan had no nodes at that moment"

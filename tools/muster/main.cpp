@@ -119,7 +119,7 @@ int main(int argc, char** argv) {
   for (const auto group :
        {inventory_commands, history_commands, plan_commands, hardware_commands, cabling_commands,
         boot_commands, power_commands, layout_commands, health_commands, agent_commands,
-        token_commands, nodeset_commands, probe_commands})
+        queue_commands, dump_commands, token_commands, nodeset_commands, probe_commands})
     for (auto& definition : group())
       add_command(app, all.emplace_back(std::move(definition)));
   try {

@@ -111,6 +111,16 @@ std::string cell(const value& content) {
   return text.empty() ? "-" : text;
 }
 
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024)
+    return fmt::format("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1024;
+  const auto* unit = "KMGTPE";
+  for (; amount >= 1024; ++unit)
+    amount /= 1024;
+  return fmt::format("{:.1f} {}iB", amount, *unit);
+}
+
 std::vector<row> rows_of(const value& objects, const std::vector<std::string_view>& keys) {
   std::vector<row> rows;
   for (const auto& object : objects.items()) {

@@ -25,6 +25,8 @@ void print_folded(row heading, const std::vector<row>& rows);
 
 /// A cell's text: "-" for nothing, and lists and objects in a short form.
 std::string cell(const value& content);
+/// "1.5 GiB".
+std::string size_text(std::uint64_t bytes);
 /// The named members of each object.
 std::vector<row> rows_of(const value& objects, const std::vector<std::string_view>& keys);
 /// The host name in a row of the API, or else its xname.

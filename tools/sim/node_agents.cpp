@@ -1,11 +1,16 @@
 #include "tools/sim/node_agents.hpp"
 
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <filesystem>
 
+#include "actors/support/pause.hpp"
 #include "config/files.hpp"
 #include "messages/address.hpp"
 #include "messages/xname.hpp"
 #include "runtime/zmq/agent_socket.hpp"
+#include "tools/agent/send_dump.hpp"
 
 namespace muster::sim {
 namespace {
@@ -51,8 +56,16 @@ result<> node_agents::enrol(const std::string& folder) {
   }
   if (identities.empty())
     return fail("there is no identity in {}", printable(folder));
+  const auto all = hosts_.size() + std::ranges::count_if(identities, [&](auto& one) {
+                     return !hosts_.contains(one.node);
+                   });
+  // Controllers need some too.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0 && 2 * all > files.rlim_cur / 10 * 9)
+    return fail("{} agents need {} file descriptors, and the limit of {} leaves no room for that",
+                all, 2 * all, files.rlim_cur);
   for (const auto& one : identities)
-    hosts_.try_emplace(one.node, host{room_.sites_of(one.node).front(), ordinal_of(one.node)});
+    hosts_.try_emplace(one.node, host{room_.sites_of(one.node).front(), ordinal_of(one.node)})
+        .first->second.dumps = one.dumps;
   if (!crowd_)
     crowd_ = agent_crowd::start();
   crowd_->add(std::move(identities));
@@ -95,6 +108,28 @@ result<> node_agents::obey(const order& given) {
   return {};
 }
 
+void node_agents::begin_kdump(const std::string& xname, host& one) {
+  kdumps_.remove_if([](const kdump_thread& old) { return old.has_ended.load(); });
+  const auto hub = parse_endpoint(one.dumps.hub);
+  if (kdumps_.size() >= dumps_at_once || !hub || !is_loopback(hub->host))
+    return;
+  const auto open = [text = fmt::format("The core of {} in its boot {}\n", xname, one.boots)] {
+    return http::body_source{.read = [rest = text](std::span<char> buffer) mutable {
+      const auto size = rest.copy(buffer.data(), buffer.size());
+      rest.erase(0, size);
+      return size;
+    }};
+  };
+  one.dumping.request_stop();
+  auto& started = kdumps_.emplace_back();
+  started.thread = std::jthread{[=, access = one.dumps, &started](const std::stop_token& stop) {
+    std::ignore = agent::send_dump(
+        {xname, access, open, [](auto&) {}, [&](auto time) { return pause(stop, time); }});
+    started.has_ended = true;
+  }};
+  one.dumping = started.thread.get_stop_source();
+}
+
 void node_agents::follow() {
   std::vector<std::string> booted;
   std::vector<std::string> shut_down;
@@ -109,7 +144,9 @@ void node_agents::follow() {
     if (one.id != 0 && (id == 0 || has_booted))
       (shutdowns > one.shutdowns ? shut_down : silenced).push_back(xname);
     else if (id != 0 && !has_booted && count_of(*machine, "Nmi") > one.interrupts)
-      silenced.push_back(xname);
+      begin_kdump(silenced.emplace_back(xname), one);
+    if (id == 0 || has_booted)
+      one.dumping.request_stop();
     one.id = id;
     one.interrupts = id == 0 ? 0 : count_of(*machine, "Nmi");
     if (!has_booted)

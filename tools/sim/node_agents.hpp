@@ -1,6 +1,10 @@
 // Ties agents to the room's nodes: one runs while its node is on, boots when the node does, and
-// stops at an NMI. For the room's thread.
+// stops at an NMI, after which the node offers a small core as a kdump kernel would. For the room's
+// thread.
 #pragma once
+
+#include <list>
+#include <thread>
 
 #include "tools/sim/agents.hpp"
 #include "tools/sim/commands.hpp"
@@ -25,8 +29,16 @@ class node_agents {
     unsigned boots = 0;
     unsigned shutdowns = 0;
     unsigned interrupts = 0;
+    dump_access dumps;
+    std::stop_source dumping{std::nostopstate};
   };
+  struct kdump_thread {
+    std::atomic<bool> has_ended = false;
+    std::jthread thread;
+  };
+  static constexpr std::size_t dumps_at_once = 256;
 
+  void begin_kdump(const std::string& xname, host& one);
   result<> enrol(const std::string& folder);
   result<std::vector<std::string>> nodes_in(const std::string& set) const;
 
@@ -34,6 +46,7 @@ class node_agents {
   std::map<std::string, host> hosts_;
   /// Null until there is an identity.
   std::unique_ptr<agent_crowd> crowd_;
+  std::list<kdump_thread> kdumps_;
 };
 
 }  // namespace muster::sim

@@ -104,6 +104,36 @@ bool may_dump(transaction& change, const std::string& round, const health_policy
   return true;
 }
 
+/// Counts the nodes that the findings would take out of service. If they are too many, none is.
+bool passes_breaker(transaction& change, const std::vector<finding>& findings,
+                    const judging_terms& terms) {
+  std::vector<std::string> taken;
+  for (const auto& found : findings) {
+    const auto before =
+        found.failures.empty() ? health_record{} : storage::health_of(change, found.node);
+    if (!found.failures.empty() && before.hold_of(checks_owner) == nullptr &&
+        judge(before, found, terms).record.hold_of(checks_owner) != nullptr)
+      taken.push_back(found.node);
+  }
+  auto breaker = change.get<breaker_record>(breaker_record::key).value_or(breaker_record{});
+  if (taken.empty() || !breaker.tripped.empty())
+    return breaker.tripped.empty();
+  std::erase_if(breaker.recent,
+                [&](auto& one) { return one.second + terms.breaker.window < terms.now; });
+  for (const auto& node : taken)
+    breaker.recent[node] = terms.now;
+  const auto limit = terms.breaker.limit.of(
+      std::ranges::count_if(change.plan()->content().locations, storage::is_node));
+  if (const auto count = breaker.recent.size(); count > limit) {
+    breaker = {fmt::format("{} nodes have failed their checks within {} s, and the limit is {}",
+                           count, terms.breaker.window / std::chrono::seconds{1}, limit)};
+    change.emit("breaker.tripped", "s0",
+                value::object{{"reason", breaker.tripped}, {"nodes", fold(taken)}});
+  }
+  change.put(breaker_record::key, breaker);
+  return breaker.tripped.empty();
+}
+
 struct sentenced {
   std::string node;
   judgement judged;
@@ -160,9 +190,16 @@ std::string failing_checks(const std::vector<check_result>& failures) {
 judgement judge(health_record record, const finding& found, const judging_terms& terms) {
   using enum health_state;
   const auto* own = record.hold_of(checks_owner);
-  const auto was = own == nullptr ? up : own->health;
+  auto was = own == nullptr ? up : own->health;
   if (found.what == finding::kind::skipped || (found.is_retry && was == up))
     return {std::move(record)};
+  // A node that has had its reboot begins anew, with a second chance and another sentence.
+  // So does one that was put down for its silence alone, and now tells what is wrong with it.
+  const bool was_only_silent =
+      own != nullptr && own->reason == agent_check && !record.suspect_until;
+  if ((was == unavail && !found.boot_id.empty()) ||
+      (was_only_silent && found.what == finding::kind::answered && terms.releases_admindown))
+    was = up;
   record.failures = merged(record, found);
   record.revision = record.failures.empty() ? 0 : found.revision;
   if (!record.is_failing()) {
@@ -171,6 +208,8 @@ judgement judge(health_record record, const finding& found, const judging_terms&
     return {std::move(record)};
   }
   note_jobs(record, found);
+  if (own == nullptr && !terms.may_hold)
+    return {std::move(record)};
   if (was == up)
     record.round = found.round;
   if (const auto& policy = terms.policy; was == up && policy.suspect_mode)
@@ -189,11 +228,12 @@ judgement judge(health_record record, const finding& found, const judging_terms&
   return {std::move(record), due};
 }
 
-void record_findings(transaction& change, const std::vector<finding>& findings,
-                     const judging_terms& terms, std::uint64_t seed) {
+void record_findings(transaction& change, const std::vector<finding>& findings, judging_terms terms,
+                     std::uint64_t seed) {
   std::vector<sentenced> due;
   std::vector<std::string> settled;
   const auto plan = change.plan();
+  terms.may_hold = passes_breaker(change, findings, terms);
   for (const auto& found : findings) {
     if (plan->at(found.node) == nullptr)
       continue;
@@ -208,7 +248,7 @@ void record_findings(transaction& change, const std::vector<finding>& findings,
     storage::store_health(change, found.node, judged.record);
     if (before.is_failing() && !judged.record.is_failing())
       storage::drop_requests(change, found.node, "it has recovered", [](const auto& request) {
-        return request.is_automatic() && request.status == request_status::waiting;
+        return request.is_automatic() && request.phase == request_phase::queued;
       });
     if (judged.due)
       due.push_back({found.node, std::move(judged), cause});

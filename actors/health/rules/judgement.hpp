@@ -3,6 +3,7 @@
 // Invariant: it places and releases only the hold of `checks_owner`.
 #pragma once
 
+#include "messages/actions.hpp"
 #include "storage/node_health.hpp"
 
 namespace muster::health {
@@ -31,11 +32,20 @@ struct finding {
   std::string boot_id;
 };
 
+/// It trips when the checks would take more nodes than this out of service within the window.
+struct breaker_terms {
+  node_limit limit{100, 10};
+  std::chrono::microseconds window = std::chrono::minutes{10};
+};
+
 struct judging_terms {
   health_policy policy;
   /// A pass also ends the checks' own admindown.
   bool releases_admindown = true;
   timestamp now;
+  breaker_terms breaker;
+  /// The breaker is closed.
+  bool may_hold = true;
 };
 
 /// What the failures of a node ask for, taken together.
@@ -55,7 +65,7 @@ judgement judge(health_record record, const finding& found, const judging_terms&
 
 /// Judges and stores many findings. `seed` draws the nodes that are dumped.
 void record_findings(storage::transaction& change, const std::vector<finding>& findings,
-                     const judging_terms& terms, std::uint64_t seed);
+                     judging_terms terms, std::uint64_t seed);
 
 /// "Application, Memory": the checks whose action is more than Log.
 std::string failing_checks(const std::vector<check_result>& failures);

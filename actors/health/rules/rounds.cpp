@@ -166,7 +166,9 @@ void rounds::start(watch& node, std::vector<std::string> only, bool is_retry) {
     node.retries.erase(id);
   if (run.found.only.empty())
     node.retries.clear();
-  run.connect_by = clock_.awake + config_.policy.connect_time;
+  const auto patience = config_.policy.connect_time;
+  const bool is_gone = facts.agent && facts.agent->presence != state::ready;
+  run.connect_by = clock_.awake + (is_gone ? std::min(patience, last_call) : patience);
   run.answer_by = run.connect_by + config_.policy.longest_run + answer_margin;
   timed_.insert(&node);
   const bool is_connected = !agents_.peer_of(facts.xname).empty();

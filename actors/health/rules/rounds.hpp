@@ -37,12 +37,15 @@ class rounds {
   /// Findings wait so long for the rest of their round, so that they are stored, drained and drawn
   /// for dumps together.
   static constexpr std::chrono::milliseconds gathering_time{300};
+  /// In place of connecttime, for an agent that is known to be gone.
+  static constexpr std::chrono::seconds last_call{3};
   /// For an agent that beats and does not answer, on top of what the hub's files can take.
   static constexpr std::chrono::minutes answer_margin{10};
 
-  rounds(surroundings& world, const hub_clock& clock, const attendance& agents,
-         bool releases_admindown, std::uint64_t seed)
-      : world_{world}, clock_{clock}, agents_{agents}, releases_{releases_admindown}, seed_{seed} {}
+  /// Of `terms`, the policy and the time are filled in for each judgement.
+  rounds(surroundings& world, const hub_clock& clock, const attendance& agents, judging_terms terms,
+         std::uint64_t seed)
+      : world_{world}, clock_{clock}, agents_{agents}, terms_{terms}, seed_{seed} {}
 
   void configure(check_config config);
   bool watches(const std::string& node) const { return nodes_.contains(node); }
@@ -104,12 +107,14 @@ class rounds {
   void send(watch& node);
   void end(watch& node, finding::kind what, std::vector<check_result> results);
   void finish(watch& node, const result<>& stored);
-  judging_terms terms() const { return {config_.policy, releases_, clock_.wall}; }
+  judging_terms terms() const {
+    return {config_.policy, terms_.releases_admindown, clock_.wall, terms_.breaker};
+  }
 
   surroundings& world_;
   const hub_clock& clock_;
   const attendance& agents_;
-  bool releases_;
+  judging_terms terms_;
   std::uint64_t seed_;
   check_config config_;
   std::unordered_map<std::string, watch> nodes_;

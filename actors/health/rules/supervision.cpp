@@ -19,7 +19,11 @@ supervision::supervision(surroundings& world, const supervision_options& options
     : world_{world},
       interval_{options.interval},
       agents_{world, clock_, options.heartbeat},
-      rounds_{world, clock_, agents_, options.releases_admindown, options.seed},
+      rounds_{world,
+              clock_,
+              agents_,
+              {.releases_admindown = options.releases_admindown, .breaker = options.breaker},
+              options.seed},
       next_periodic_{clock_.awake + interval_} {}
 
 void supervision::handle(health_input input, instant steady, timestamp wall) {

@@ -35,6 +35,7 @@ struct supervision_options {
   std::chrono::milliseconds interval{};
   bool releases_admindown = true;
   std::uint64_t seed = 0;
+  breaker_terms breaker;
 };
 
 class supervision {

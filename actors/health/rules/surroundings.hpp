@@ -1,10 +1,9 @@
 // All that the health rules can do to the world. The actor provides it, and so do the tests.
 #pragma once
 
-#include <algorithm>
-
 #include "actors/health/rules/job_changes.hpp"
 #include "messages/agent_link.hpp"
+#include "messages/hub_clock.hpp"
 
 namespace muster::health {
 
@@ -25,23 +24,6 @@ class surroundings {
   /// `then` is called once the scheduler has been told of the holds so far, or could not be.
   virtual void await_scheduler(continuation then) = 0;
   virtual void warn(const std::string& text) = 0;
-};
-
-/// Deadlines are on `awake`, which stands still while the hub is stalled, so that no node is blamed
-/// for that time.
-struct hub_clock {
-  static constexpr std::chrono::milliseconds longest_step{500};
-
-  void advance(instant steady, timestamp wall_now) {
-    awake += std::clamp<instant::duration>(steady - std::exchange(last_, steady), {}, longest_step);
-    wall = wall_now;
-  }
-
-  instant awake;
-  timestamp wall;
-
- private:
-  instant last_;
 };
 
 }  // namespace muster::health

@@ -82,7 +82,7 @@ next_move node_task::begin(const power_reading& seen, instant now) {
     return end(failed, is_on ? "it is stuck in powering off" : "it is stuck in powering on");
   if (is_there)
     return end(unchanged, order_.next_boot && !boot_chosen_ ? "its boot device was not set" : "");
-  if (!is_on && (order_.action == reset || order_.action == nmi))
+  if (!is_on && ((order_.action == reset && !order_.wakes) || order_.action == nmi))
     return end(failed, "it is off");
   const auto signal = first_signal(seen);
   if (!signal)
@@ -99,7 +99,7 @@ std::optional<power_signal> node_task::first_signal(const power_reading& seen) c
   };
   if (order_.action == power_action::nmi)
     return if_offered(nmi);
-  if (order_.action == power_action::reset && seen.offers(restart))
+  if (order_.action == power_action::reset && seen.power == state::on && seen.offers(restart))
     return restart;
   if (seen.power == state::off || (ends_on(order_.action) && !seen.offers(on)))
     return if_offered(on);

@@ -4,6 +4,7 @@
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
 #include "storage/node_health.hpp"
+#include "storage/repair_queue.hpp"
 #include "storage/selection.hpp"
 
 namespace muster::power {
@@ -130,6 +131,18 @@ result<> begin_operation(transaction& change, stored_operation& planned) {
   nodes.insert(nodes.end(), refused.begin(), refused.end());
   change.emit("power.requested", whole_system, data, std::move(nodes));
   return {};
+}
+
+void overrule_repairs(transaction& change, const stored_operation& begun) {
+  const auto action = begun.head.order.action;
+  if (action == power_action::next_boot || action == power_action::nmi)
+    return;
+  change.lead();
+  const auto reason = fmt::format("{} has run power {}", begun.head.by, name_of(action));
+  for (const auto& chunk : begun.schedule.chunks)
+    for (const auto& node : chunk)
+      if (change.get<node_repair>(node).value_or(node_repair{}).batch == 0)
+        storage::drop_requests(change, node, reason, [](const auto&) { return true; });
 }
 
 objections record_intents(transaction& change, std::uint64_t number, const task_map& tasks,

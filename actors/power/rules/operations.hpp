@@ -16,6 +16,10 @@ result<stored_operation> plan_operation(storage::transaction& change, power_oper
 /// Commits what `plan_operation` gave in the same transaction, and gives it its number.
 result<> begin_operation(storage::transaction& change, stored_operation& planned);
 
+/// For a person's operation: what the hub had queued for its nodes is dropped. A step that is
+/// running is not, since its own command may be what has asked.
+void overrule_repairs(storage::transaction& change, const stored_operation& begun);
+
 /// Stores the intents to which there is no objection, under one event.
 objections record_intents(storage::transaction& change, std::uint64_t number, const task_map& tasks,
                           const own_host& host, timestamp now);

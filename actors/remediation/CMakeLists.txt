@@ -1,0 +1,2 @@
+muster_library(remediation remediation_rules actors_support config queries runtime_artifacts)
+muster_add_folders()

@@ -1,0 +1,1 @@
+muster_library(remediation_rules storage)

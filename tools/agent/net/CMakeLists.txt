@@ -1,0 +1,1 @@
+muster_program(muster-agent-net agent agent_daemon)
