@@ -101,14 +101,19 @@ void conclude(const layout& all, observation& seen) {
 void read_meters(resources& from, const std::vector<poll_source>& sources, observation& seen) {
   for (auto& node : seen.nodes) {
     const auto location = fmt::format("n{}", node.ordinal);
+    bool has_answered = false;
     for (const auto& source : sources) {
       if (!source.is_meter || source.location != location || node.power == state::empty)
         continue;
       const auto& meter = from.get(source.path, resources::need::optional);
       node.watts = watts_in(meter.body());
+      has_answered = has_answered || meter.is_read();
       if (node.watts || meter.now == progress::pending)
         break;
     }
+    // A meter may show nothing while its node is off, and the last reading must not stand then.
+    if (!node.watts && has_answered && node.power == state::off)
+      node.watts = 0;
   }
   // A broken meter is no fault of the poll.
   std::erase_if(seen.problems, [&](const std::string& problem) {

@@ -93,4 +93,39 @@ BOOST_AUTO_TEST_CASE(power_on_holds_back_what_would_pass_the_budget) {
   BOOST_TEST(json("power on cn6")["counts"]["done"].integer() == 1);
 }
 
+BOOST_AUTO_TEST_CASE(a_node_that_is_pulled_on_standby_draws_nothing) {
+  start("0.05s");
+  muster("power off cn[1-2] --yes");
+  muster("layout load power --from-plan");
+  await_total(2120);
+  sim("pull x1000c0s0");
+  await_total(2100);
+}
+
+BOOST_AUTO_TEST_CASE(a_budget_holds_while_the_automatic_update_is_off) {
+  start("0.05s");
+  muster("power off cn[3-8] --yes");
+  muster("layout load power --from-plan");
+  await_total(760);
+  muster("layout update power entity=x1000 BudgetWatts=1500");
+  muster("layout autoupdate power off");
+  sim("watts cn1 900");
+  wait_until("the reading is stored",
+             [&] { return muster("layout show power entity=cn1").contains("CurrentPower=900"); });
+  BOOST_TEST(total() == 760);
+  BOOST_TEST(attempt("power on cn3").output.contains("x1000 to 2200 W"));
+}
+
+BOOST_AUTO_TEST_CASE(a_rack_that_is_all_off_is_judged_by_the_nodes_that_run_elsewhere) {
+  start("0.05s");
+  muster("power off cn[1-4] --yes");
+  muster("layout load power " + dir.write("power.conf", R"(Root=Cluster
+Entity=Cluster Type=Center Enclosed=cold,warm
+Entity=cold,warm Type=Rack BudgetWatts=1000,2000 Enclosed=cn[1-8])"));
+  await_total(1440);
+  const auto held = attempt("power on cn[1-4]");
+  BOOST_TEST(held.output.contains("cn[3-4]  2      refused"), held.output);
+  BOOST_TEST(held.output.contains("cold to 1060 W"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

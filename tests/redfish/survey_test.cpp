@@ -126,6 +126,15 @@ BOOST_AUTO_TEST_CASE(a_walk_notes_the_meters_and_only_a_poll_reads_them) {
   BOOST_TEST(watts() == 399U);
 
   intercept = nullptr;
+  put(metrics, "{'PowerWatts': {'Reading': null}}");
+  const auto system =
+      find("/redfish/v1/Systems")["Members"].items().at(0)["@odata.id"].text().substr(12);
+  for (const std::string power_state : {"Off", "On"}) {
+    amend(system, "{'PowerState': '" + power_state + "'}");
+    const auto polled = run([&](resources& from) { return glance(from, seen.poll_sources); });
+    BOOST_TEST(polled->nodes.at(0).watts.value_or(1) == (power_state == "Off" ? 0U : 1U));
+  }
+
   amend(chassis, "{'ChassisType': 'Card'}");
   BOOST_TEST(walk().poll_sources.size() == 3U);
   amend(chassis, "{'Power': null}");

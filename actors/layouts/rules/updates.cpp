@@ -113,7 +113,8 @@ struct input_reader {
   }
 };
 
-/// A node that has gone on or off since its last reading is stored even within the dead band.
+/// A node that has gone on or off since its last reading, or has come to draw nothing, is stored
+/// even within the dead band.
 void add_sample(inputs& found, std::vector<std::pair<std::string, bool>>& marks,
                 const storage::snapshot& view, const storage::layout_view& in, key_id key,
                 const power_sample& sample, std::uint32_t dead_band) {
@@ -125,8 +126,9 @@ void add_sample(inputs& found, std::vector<std::pair<std::string, bool>>& marks,
   const auto stored = in.state->get({*id, key});
   auto record = values_key(in.name, in.head.generation, stored_name(in.shape(), *id));
   const bool was_off = view.get<layout_values>(record).value_or(layout_values{}).read_while_off;
+  const auto band = sample.watts == 0 ? 1 : dead_band;
   if (!watts || (is_set(stored) && was_off != sample.is_on &&
-                 std::abs(as_number(stored) - sample.watts) < dead_band))
+                 std::abs(as_number(stored) - sample.watts) < band))
     return;
   found[{*id, key}] = std::move(*watts);
   if (was_off == sample.is_on)

@@ -20,6 +20,15 @@ long double headroom_of(const layout& whole, entity_id id, long double usual) {
   return std::max((most > 0 ? most : usual) - watts_of(whole, id, "CurrentPower"), 0.0L);
 }
 
+long double highest_reading_in(const layout& whole) {
+  const auto key = whole.keys().find("CurrentPower");
+  long double highest = 0;
+  for (entity_id id = 0; key && id < whole.shape().size(); ++id)
+    if (equal_ignoring_case(whole.shape().type_of(id), "Node"))
+      highest = std::max(highest, as_number(whole.get({id, *key})));
+  return highest;
+}
+
 }  // namespace
 
 budgets::budgets(storage::transaction& change, power_action action) : view_{change.unchecked()} {
@@ -66,15 +75,29 @@ budgets::account& budgets::account_of(book& in, entity_id id) {
     return made;
   const auto& whole = *in.from.state;
   std::vector<entity_id> rising;
+  bool has_running = false;
+  made.watts = as_number(whole.get({id, in.total}));
   whole.shape().walk(id, [&](entity_id inside) {
+    // While the automatic update is off, the total lacks the latest readings.
+    const cell reading{inside, whole.keys()[in.total].source};
+    if (whole.shape().child_count(inside) == 0)
+      made.watts += as_number(whole.get(reading)) - as_number(whole.settled(reading));
     const auto* node = in.from.location_of(inside);
     if (node == nullptr || !storage::is_node(*node))
       return;
     made.highest = std::max(made.highest, watts_of(whole, inside, "CurrentPower"));
     if (is_rising(in, inside, *node))
       rising.push_back(inside);
+    else
+      has_running = has_running || is_on(*node);
   });
-  made.watts = as_number(whole.get({id, in.total}));
+  // Standby readings say nothing of a running node. The account of no entity keeps the fallback.
+  if (!has_running) {
+    const auto [anywhere, is_unknown] = in.accounts.try_emplace(no_entity);
+    if (is_unknown)
+      anywhere->second.highest = highest_reading_in(whole);
+    made.highest = anywhere->second.highest;
+  }
   for (const auto node : rising)
     made.watts += headroom_of(whole, node, made.highest);
   return made;
