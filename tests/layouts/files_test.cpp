@@ -18,6 +18,17 @@ std::string value_in(const layout& whole, std::string_view entity, std::string_v
                     whole.get({whole.shape().names.find(entity).value(), key}));
 }
 
+constexpr std::array number_keys{"long", "uint16", "uint32", "float", "double", "ldouble"};
+
+/// One mode's values in the layout `unit`, for each type of number.
+std::string across(const layout& unit, std::string_view entity, std::string_view mode) {
+  std::vector<std::string> figures;
+  figures.reserve(number_keys.size());
+  for (const auto* type : number_keys)
+    figures.push_back(value_in(unit, entity, fmt::format("{}_{}", mode, type)));
+  return join(figures, " ");
+}
+
 std::string parsed(key_type type, std::string_view text) {
   const auto content = parse_scalar(type, text);
   return content ? exact_text(type, *content) : content.error().message;
@@ -119,6 +130,63 @@ BOOST_AUTO_TEST_CASE(each_fault_has_its_line_and_cause) {
     BOOST_TEST(lines_of(layout_in(start + line, "power")).substr(0, fault.size()) == fault);
 }
 
+BOOST_AUTO_TEST_CASE(the_power_layouts_total_their_nodes_and_cores) {
+  const auto flat = layout_in(R"(Root=hall
+Entity=hall Type=Center CurrentSumPower=0 IdleSumWatts=0 MaxSumWatts=0 Enclosed=n[1-50]
+Entity=n[1-50] Type=Node CurrentPower=0 IdleWatts=90 MaxWatts=410 DownWatts=5 PowerSaveWatts=9)",
+                              "power");
+  BOOST_TEST(values_text(flat.value(), root_entity) ==
+             " CurrentSumPower=0 IdleSumWatts=4500 MaxSumWatts=20500");
+  const auto cores = layout_in(R"(Root=hall
+Entity=hall Type=Center Enclosed=n[1-3]
+Entity=n[1-3] Type=Node CurrentPower=0 IdleWatts=0 MaxWatts=0 CoresCount=0 Enclosed=n[1-3]c[0-19]
+Entity=n[1-3] NumFreqChoices=2 Cpufreq1=900000 Cpufreq8=3000000 LastCore=19,39,59
+Entity=n[1-3]c[0-19] Type=Core CurrentCorePower=1,2 IdleCoreWatts=3 MaxCoreWatts=11 Cpufreq8Watts=9)",
+                               "power/cpufreq")
+                         .value();
+  BOOST_TEST(values_text(cores, root_entity) ==
+             " CurrentSumPower=90 IdleSumWatts=180 MaxSumWatts=660");
+  BOOST_TEST(values_text(cores, 1).starts_with(" CurrentPower=30 IdleWatts=60 MaxWatts=220"));
+  BOOST_TEST(value_in(cores, "n3", "CoresCount") == "20");
+}
+
+BOOST_AUTO_TEST_CASE(the_unit_layout_derives_in_every_type_of_number) {
+  std::string text = R"(Root=all
+Entity=all Type=UnitTestPass children_count=0 Enclosed=down,up,twin[1-2]
+Entity=down Type=UnitTestPass Enclosed=d[1-4] long=-10 uint16=6 uint32=21 float=1 double=10 ldouble=30
+Entity=d[1-4] Type=UnitTest
+Entity=up Type=UnitTestPass Enclosed=u[1-4]
+Entity=u[1-4] Type=UnitTest long=3 uint16=[5-8] uint32=1k float=[1-4].[5] double=2[1-4].[0] ldouble=7,9
+Entity=twin[1-2] Type=UnitTestPass Enclosed=t[1-2]_[1-3]
+Entity=t[1-2]_[1-3] Type=UnitTest string=tag[7-9]
+)";
+  for (const auto* type : number_keys)
+    text += fmt::format(
+        "Entity=d[1-4] parents_sum_{0}=0 parents_fshare_{0}=0\n"
+        "Entity=up children_sum_{0}=0 children_avg_{0}=0 children_min_{0}=INFINITE "
+        "children_max_{0}=0\n",
+        type);
+  auto unit = layout_in(text, "unit").value();
+  BOOST_TEST(across(unit, "d3", "parents_sum") == "-10 6 21 1 10 30");
+  BOOST_TEST(across(unit, "d3", "parents_fshare") == "-2 1 5 0.25 2.5 7.5");
+  BOOST_TEST(across(unit, "up", "children_sum") == "12 26 4096 12 90 32");
+  BOOST_TEST(across(unit, "up", "children_avg") == "3 6 1024 3 22.5 8");
+  BOOST_TEST(across(unit, "up", "children_min") == "3 5 1024 1.5 21 7");
+  BOOST_TEST(across(unit, "up", "children_max") == "3 8 1024 4.5 24 9");
+  BOOST_TEST(value_in(unit, "all", "children_count") == "4");
+  BOOST_TEST(lines_of(unit).contains("Enclosed=t2_[1-3]\nEntity=t2_1 Type=UnitTest string=tag7\n"));
+
+  const cell input{unit.shape().names.find("u1").value(), unit.keys().require("long").value()};
+  for (const auto& [number, figures] :
+       {std::pair{9, "18 4 3 9"}, {-1, "8 2 -1 3"}, {3, "12 3 3 3"}}) {
+    unit.set(std::array{cell_value{input, std::int64_t{number}}});
+    BOOST_TEST(fmt::format("{} {} {} {}", value_in(unit, "up", "children_sum_long"),
+                           value_in(unit, "up", "children_avg_long"),
+                           value_in(unit, "up", "children_min_long"),
+                           value_in(unit, "up", "children_max_long")) == figures);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_example_files_of_slurm_give_their_published_figures) {
   const char* given = std::getenv("MUSTER_CORPUS");
   if (given == nullptr) {
@@ -137,18 +205,12 @@ BOOST_AUTO_TEST_CASE(the_example_files_of_slurm_give_their_published_figures) {
   BOOST_TEST(values_text(cores, 1).starts_with(" CurrentPower=0 IdleWatts=112 MaxWatts=320"));
   BOOST_TEST(value_in(cores, "virtual3", "CoresCount") == "16");
   const auto unit = load("unit.conf", "unit");
-  const auto across = [&](std::string_view entity, const std::string& mode) {
-    std::vector<std::string> figures;
-    for (const auto* type : {"_long", "_uint16", "_uint32", "_float", "_double", "_ldouble"})
-      figures.push_back(value_in(unit, entity, mode + type));
-    return join(figures, " ");
-  };
-  BOOST_TEST(across("pass1_test5", "parents_sum") == "9 18 27 36 45 54");
-  BOOST_TEST(across("pass1_test5", "parents_fshare") == "1 2 3 4 5 6");
-  BOOST_TEST(across("pass2", "children_sum") == "9 144 288 45 135 10035");
-  BOOST_TEST(across("pass2", "children_avg") == "1 16 32 5 15 1115");
-  BOOST_TEST(across("pass2", "children_min") == "1 16 32 1 11 1111");
-  BOOST_TEST(across("pass2", "children_max") == "1 16 32 9 19 1119");
+  BOOST_TEST(across(unit, "pass1_test5", "parents_sum") == "9 18 27 36 45 54");
+  BOOST_TEST(across(unit, "pass1_test5", "parents_fshare") == "1 2 3 4 5 6");
+  BOOST_TEST(across(unit, "pass2", "children_sum") == "9 144 288 45 135 10035");
+  BOOST_TEST(across(unit, "pass2", "children_avg") == "1 16 32 5 15 1115");
+  BOOST_TEST(across(unit, "pass2", "children_min") == "1 16 32 1 11 1111");
+  BOOST_TEST(across(unit, "pass2", "children_max") == "1 16 32 9 19 1119");
   BOOST_TEST(value_in(unit, "GlobalPass", "children_count") == "4");
   BOOST_TEST(value_in(unit, "pass4_test1", "string") == "dense11");
 }
