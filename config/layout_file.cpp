@@ -141,6 +141,8 @@ class layout_reader {
     const auto values = values_for(given, (*made_.keys)[*key].type, ids.size());
     if (!values)
       return fail("{}: {}", given.key, values.error().message);
+    if (const auto charged = texts_.charge(*values, ids.size()); !charged)
+      return fail("{}: {}", given.key, charged.error().message);
     for (std::size_t index = 0; index < ids.size(); ++index)
       made_.columns[*key].put(ids[index], (*values)[index % values->size()]);
     return {};
@@ -305,6 +307,7 @@ class layout_reader {
   sketch made_;
   fault_list faults_;
   alike_faults alike_;
+  text_budget texts_;
   bool has_bad_type_ = false;
   std::unordered_map<std::string, entity_id> by_xname_;
   std::vector<enclosure> enclosures_;

@@ -217,8 +217,19 @@ result<std::vector<scalar>> values_for(const token& given, key_type type, std::s
   return values;
 }
 
+result<> text_budget::charge(const std::vector<scalar>& values, std::size_t entities) {
+  auto total = bytes_;
+  for (std::size_t index = 0; index < entities; ++index)
+    if (const auto* text = std::get_if<std::string>(&values[index % values.size()]))
+      total += text->size();
+  if (total > max_layout_bytes)
+    return fail("the texts of all entities come to more than {} MiB", max_layout_bytes >> 20);
+  bytes_ = total;
+  return {};
+}
+
 bool is_plain_name(std::string_view text) {
-  return !text.empty() && text.size() <= max_name_bytes &&
+  return !text.empty() && text.size() <= max_name_bytes && !text.contains(no_break_space) &&
          text.find_first_of(" \t\"'#\\,[]{}=!&^@*?") == text_end &&
          (std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter < 127; }) ||
           printable(text) == text);

@@ -58,6 +58,17 @@ result<std::vector<std::string>> items_for(std::string_view text, std::size_t en
 /// Entity i gets the value at i modulo the size of the result.
 result<std::vector<scalar>> values_for(const token& given, key_type type, std::size_t entities);
 
+/// A short line can give a long text to a million entities, and each keeps a copy.
+class text_budget {
+ public:
+  /// Takes what `values_for` gave. Fails, and counts nothing, if the texts come to more than a file
+  /// may hold.
+  result<> charge(const std::vector<scalar>& values, std::size_t entities);
+
+ private:
+  std::size_t bytes_ = 0;
+};
+
 /// What entities, types and keys may be called.
 bool is_plain_name(std::string_view text);
 

@@ -79,10 +79,6 @@ struct chooser {
   result<> add_term(std::string_view text, entity_choice& into) const {
     if (text.starts_with('@'))
       return add_group(text, into);
-    if (text == "*") {
-      within.shape().walk(root_entity, [&](entity_id id) { into.ids.push_back(id); });
-      return {};
-    }
     const auto names = expand ? expand(text) : expand_sorted(text);
     if (!names)
       return pass(names);
@@ -127,11 +123,18 @@ result<> entity_choice::require_known(const layout_view& within) const {
 
 result<entity_choice> choose_entities(const snapshot& view, const layout_view& within,
                                       std::string_view expression, const pattern_expander& expand) {
+  entity_choice chosen;
+  if (trim(expression) == "*") {
+    within.shape().walk(root_entity, [&](entity_id id) { chosen.ids.push_back(id); });
+    return chosen;
+  }
+  // An entity's name may hold letters that no nodeset does.
+  if (const auto id = within.shape().names.find(expression))
+    return entity_choice{.ids = {*id}};
   const auto terms = split_terms(expression);
   if (!terms)
     return pass(terms);
   const chooser names{view, within, expand};
-  entity_choice chosen;
   for (const auto& term : *terms) {
     const bool unites = term.op == set_operator::unite;
     entity_choice operand;

@@ -103,7 +103,8 @@ result<std::string> resolve_layout_name(const snapshot& view, std::string_view t
   if (!name || std::ranges::count(always_there, *name) > 0 ||
       !view.find(layout_record::table, *name).bytes.empty())
     return name;
-  if (const auto variants = variants_of(view, *name); variants.size() == 1)
+  // TYPE/default names no other variant.
+  if (const auto variants = variants_of(view, *name); variants.size() == 1 && !text.contains('/'))
     return variants.front();
   return fail(error_kind::not_found, "there is no layout {}, only {}{}", *name,
               join(layout_names(view), ", "),

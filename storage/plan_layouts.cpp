@@ -17,6 +17,9 @@ constexpr std::uint32_t slots_in_a_chassis = 8;
 
 /// Leaves out what an entity's name cannot hold.
 std::string as_name(std::string text) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  for (std::size_t at = 0; (at = text.find(no_break_space, at)) != text.npos;)
+    text.erase(at, no_break_space.size());
   std::erase_if(text, [](char letter) {
     return std::isalnum(letter & 0xff) == 0 && (letter & 0x80) == 0 &&
            !std::string_view{"-_."}.contains(letter);

@@ -40,7 +40,9 @@ std::string children_in_order(const tree& shape, entity_id id) {
 }  // namespace
 
 std::string quoted_if_needed(std::string_view text) {
-  if (!text.empty() && text.find_first_of(" \t\"'#\\,[]{}=") == text.npos)
+  // A file's reader takes a no-break space for a blank.
+  if (!text.empty() && text.find_first_of(" \t\n\"'#\\,[]{}=") == text.npos &&
+      !text.contains("\xc2\xa0"))
     return std::string{text};
   std::string quoted = "\"";
   for (const char letter : text)

@@ -158,6 +158,63 @@ BOOST_AUTO_TEST_CASE(an_export_comes_back_exactly) {
           .errors.contains("cut short"));
 }
 
+BOOST_AUTO_TEST_CASE(a_word_is_one_value_and_survives_an_export) {
+  const auto note = [&] {
+    return json("layout get feed entity=cn1 Note").items().at(0)["values"]["Note"].text();
+  };
+  for (const std::string text : {"5\u00a0kW", "[old] W=1", "{a} b", "a[b", "a#b", "a\\", ""}) {
+    BOOST_TEST(run({"muster", "layout", "update", "feed", "entity=cn1", "Note=" + text}).errors ==
+               "");
+    muster("layout import feed " + dir.write("state", muster("layout export feed")));
+    BOOST_TEST(note() == text);
+  }
+  BOOST_TEST(run({"muster", "layout", "update", "feed", "entity=cn1", "Note=a\nW=1"}).status != 0);
+  BOOST_TEST(watts("cn1") == 10);
+}
+
+BOOST_AUTO_TEST_CASE(every_name_that_loads_can_be_asked_for) {
+  muster("layout load site " + dir.write("site", R"(Root=Süd
+Entity=Süd Type=Hall Enclosed=pdu(a)
+Entity=pdu(a) Type=Strip Enclosed=cn2)"));
+  BOOST_TEST(muster("layout show site entity=Süd nolayout") ==
+             "Entity=Süd Type=Hall Enclosed=pdu(a)\n");
+  BOOST_TEST(muster("layout show site entity=pdu(a) type=Hall ancestors").contains("Entity=Süd"));
+}
+
+BOOST_AUTO_TEST_CASE(a_no_break_space_in_a_label_stays_out_of_the_names) {
+  auto pasted = plan_text;
+  pasted.replace(pasted.find("\"B\""), 3, "\"B\u00a01\"");
+  muster("plan import --yes " + dir.write("plan.toml", pasted));
+  const auto state = muster("layout export racking");
+  BOOST_TEST(state.contains("Entity=RowB1 "), state);
+  BOOST_TEST(muster("layout import racking " + dir.write("state", state)) == "0 values changed\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_star_is_all_entities_in_every_command) {
+  muster("layout update feed entity=* F=2");
+  const auto all = json("layout get feed entity=* F");
+  BOOST_TEST(all.items().size() == 7U);
+  for (const auto& entity : all.items())
+    BOOST_TEST(entity["values"]["F"].real(0) == 2);
+  BOOST_TEST(muster("layout show feed entity=* ancestors").starts_with("Entity=mains "));
+}
+
+BOOST_AUTO_TEST_CASE(the_default_variant_is_no_other_one) {
+  muster("layout load power/cpufreq --from-plan");
+  BOOST_TEST(muster("layout show power") == muster("layout show power/cpufreq"));
+  BOOST_TEST(attempt("layout remove power/default --yes").errors.contains("no layout power,"));
+  BOOST_TEST(muster("layout show").contains("power/cpufreq"));
+}
+
+BOOST_AUTO_TEST_CASE(an_update_cannot_fill_the_memory_with_copies_of_a_text) {
+  muster("layout load wide " + dir.write("wide", R"(Root=top
+Key=Note Type=string
+Entity=top Type=Top Enclosed=e[1-9000]
+Entity=e[1-9000] Type=Leaf)"));
+  BOOST_TEST(attempt("layout update wide entity=* Note=" + std::string(40'000, 'a'))
+                 .errors.contains("more than 256 MiB"));
+}
+
 BOOST_AUTO_TEST_CASE(crossing_a_limit_raises_one_event_each_way) {
   muster("layout update feed entity=cn1 W=90");
   BOOST_TEST(limit_events() == "");

@@ -121,6 +121,8 @@ BOOST_AUTO_TEST_CASE(each_fault_has_its_line_and_cause) {
       {"Entity=r1 MaxWatts+=2", "f:4: += belongs in an update"},
       {"Entity=r[1-2 MaxWatts=2", "f:4: the value of Entity has a quote or a bracket"},
       {"MaxWatts=2", "f:4: unknown key MaxWatts"},
+      {"Key=s Type=string\nEntity=n[1-9000] Type=Node s=" + std::string(40'000, 'a'),
+       "f:5: s: the texts of all entities come to more than 256 MiB"},
       {"Root=roof", "f:4: the root roof has no Entity= line"},
       {"Key=a Type=complex", "f:4: unknown type 'complex'"},
       {"Key=a Type=long Inherit=CHILDREN_SUM Ref=MaxWatts", "f:4: the key a: it is a long"},

@@ -102,14 +102,19 @@ outcome get(invocation& call) {
 /// The shell has taken the quotes off Key="two words".
 std::string as_assignment(const std::string& word) {
   const auto mark = word.find('=');
-  if (mark == std::string::npos || word.size() <= 2)
+  if (mark == std::string::npos || word.find_first_not_of("+-*/") >= mark)
     return word;
   const auto text = word.substr(mark + 1);
-  const bool is_whole = text.starts_with('{') || text.starts_with('[') ||
-                        (text.size() > 1 && text.starts_with('"') && text.ends_with('"'));
-  if (is_whole || (!text.empty() && text.find_first_of(" \t\"#\\") == std::string::npos))
-    return word;
-  return word.substr(0, mark + 1) + layouts::quoted_if_needed(text);
+  // It stays as it is if the hub will read it as one value, with nothing left over.
+  bool is_whole = false;
+  layouts::fault_list faults;
+  layouts::read_statements(word, faults, [&](const layouts::statement& tokens) {
+    is_whole =
+        tokens.size() == 1 && (tokens[0].text == text || (tokens[0].quoted && text.ends_with('"')));
+  });
+  return is_whole && !text.contains('\n')
+             ? word
+             : word.substr(0, mark + 1) + layouts::quoted_if_needed(text);
 }
 
 void print_changes(const value& reply) {

@@ -23,6 +23,7 @@ struct input_reader {
   /// A file restores a state: it may hold read-only and derived keys, and the tree.
   bool is_file = false;
   inputs found;
+  text_budget texts;
 
   const layout& state() const { return *target.view().state; }
 
@@ -88,6 +89,8 @@ struct input_reader {
     const auto values = values_for(given, rule.type, ids.size());
     if (!values)
       return fail("{}: {}", rule.name, values.error().message);
+    if (const auto charged = texts.charge(*values, ids.size()); !charged)
+      return fail("{}: {}", rule.name, charged.error().message);
     std::map<std::string, nodeset_builder> refused;
     for (std::size_t index = 0; index < ids.size(); ++index)
       if (const auto done =
