@@ -1,9 +1,20 @@
 #include "storage/repair_queue.hpp"
 
+#include <algorithm>
+
 namespace muster::storage {
 namespace {
 
 constexpr std::uint64_t highest_number = 999'999'999'999;
+
+/// An automatic request may wait long for the budget or the breaker, and so lets people's go first.
+void store_queue(transaction& change, const std::string& node, node_queue queue) {
+  std::ranges::stable_partition(queue.requests, [&](std::uint64_t number) {
+    const auto request = change.get<repair_request>(number_key(number)).value();
+    return !request.is_automatic() || !request.plan.empty();
+  });
+  change.put(node, queue);
+}
 
 }  // namespace
 
@@ -30,17 +41,21 @@ filed_request file_request(transaction& change, repair_request request) {
     if (open.actions != request.actions || open.boot_id != request.boot_id)
       continue;
     // A person's request does not wait for the budget or the breaker, or end with the fault.
-    if (open.is_automatic() && !request.is_automatic()) {
+    const bool names_job = !request.job.empty() && request.job != open.job;
+    if (!request.is_automatic() && (open.is_automatic() || names_job)) {
       open.fault.clear();
       open.requester = request.requester;
+      if (names_job)
+        open.job = request.job;
       change.put(number_key(number), open);
+      store_queue(change, request.node, queue);
       change.emit("request.joined", request.node, value::object{{"request", number}});
     }
     return {number, true};
   }
   const auto number = queue.requests.emplace_back(next_number(change, repair_request::table));
-  change.put(request.node, queue);
   change.put(number_key(number), request);
+  store_queue(change, request.node, std::move(queue));
   value data = value::object{{"request", number}, {"actions", request.actions}};
   if (!request.job.empty())
     data.set("job", request.job);

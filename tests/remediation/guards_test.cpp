@@ -212,6 +212,32 @@ BOOST_AUTO_TEST_CASE(five_thousand_failures_at_once_trip_the_breaker_and_touch_n
   BOOST_TEST(large.batches().empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_persons_request_is_not_held_back_by_an_automatic_one) {
+  options.breaker.limit = {.nodes = 2};
+  restart();
+  pause(true);
+  sicken("n[1-2]");
+  sicken("n3");
+  pause(false);
+  pass(5s);
+  request("reboot", "n1").value();
+  request("powercycle", "n2").value();
+  finish(5min);
+  BOOST_TEST(history() == "reboot n1; powercycle n2");
+  BOOST_TEST(queue() == "");
+  BOOST_TEST(healths() == "n[1-8] up");
+}
+
+BOOST_AUTO_TEST_CASE(a_request_that_waits_for_a_job_goes_ahead_when_it_is_repeated_for_that_job) {
+  say(1, {.hook = hook_call{1, hook_kind::prolog, {"7"}}});
+  request("reboot", "n1").value();
+  pass(5s);
+  BOOST_TEST(history() == "");
+  request("reboot", "n1", {{"job", "7"}}).value();
+  pass(5s);
+  BOOST_TEST(history() == "reboot n1");
+}
+
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {
   site other{120,
              "[reboot]\npre: shutdown\npost: note\n[note]\ncommand: true\nmax_cnames: "

@@ -214,6 +214,9 @@ std::optional<standing> reviewer::await_boot(subject& one, bool is_overdue) {
     one.repair.down_since.reset();
     for (const auto number : change.get<node_queue>(one.node).value_or(node_queue{}).requests) {
       auto open = change.get<repair_request>(number_key(number)).value();
+      // What the checks asked for before this boot is void.
+      if (open.is_automatic() && number != one.number)
+        continue;
       open.boot_id = one.boot_id();
       change.put(number_key(number), open);
     }

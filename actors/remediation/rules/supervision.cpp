@@ -28,7 +28,8 @@ records_changed news_among(const std::vector<storage::record_change>& changes) {
   for (const auto& one : changes)
     if (const auto& table = one.table;
         is_about_a_node(table) || is_about_all(table) || table == node_queue::table ||
-        table == power_operation::table || table == dump_record::table)
+        table == repair_request::table || table == power_operation::table ||
+        table == dump_record::table)
       news.changes.push_back(one);
   return news;
 }
@@ -104,6 +105,8 @@ void supervision::on(const records_changed& news) {
       due_.insert(key);
     else if (is_about_a_node(table) && is_passing_)
       changed_meanwhile_.insert(key);
+    else if (table == repair_request::table)
+      changed_requests_.insert(storage::number_of_key(key));
   }
   if (concerns_children && !running_.empty())
     world_.poke_children();
@@ -124,6 +127,9 @@ void supervision::on(const command_lingers& news) {
 void supervision::begin_pass() {
   if (!has_ticked_ || is_passing_ || clock_.awake < not_before_)
     return;
+  for (const auto request : std::exchange(changed_requests_, {}))
+    if (const auto found = held_back_.find(request); found != held_back_.end())
+      due_.insert(found->second);
   const auto next =
       std::make_shared<pass>(std::exchange(reviews_all_, false), std::exchange(due_, {}));
   for (auto wanting = wanting_budget_.begin();
@@ -217,6 +223,9 @@ void supervision::take(standing stands, std::vector<std::string>& undrained) {
     wanting_budget_.erase(known.stands.request);
   if (stands.what == kind::wants_budget)
     wanting_budget_[stands.request] = node;
+  held_back_.erase(known.stands.request);
+  if (stands.what == kind::blocked || stands.what == kind::wants_budget)
+    held_back_[stands.request] = node;
   if (stands.what == kind::booting)
     boot_deadlines_.try_emplace(node, clock_.awake + rules_.limits.boot_timeout);
   else

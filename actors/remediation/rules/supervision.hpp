@@ -93,6 +93,8 @@ class supervision {
   std::size_t budget_ = 0;
   /// By request, and so the oldest first.
   std::map<std::uint64_t, std::string> wanting_budget_;
+  /// The nodes of the requests that may go ahead once a person has joined them.
+  std::map<std::uint64_t, std::string> held_back_;
   std::map<std::string, instant> boot_deadlines_;
   std::map<std::uint64_t, batch_plan> running_;
   std::vector<kept_turn> kept_turns_;
@@ -103,6 +105,7 @@ class supervision {
   // For the next pass.
   bool reviews_all_ = true;
   std::set<std::string> due_;
+  std::set<std::uint64_t> changed_requests_;
   std::set<std::string> overdue_;
   std::map<std::uint64_t, batch_result> ended_;
   bool is_passing_ = false;
