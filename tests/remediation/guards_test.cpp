@@ -37,6 +37,16 @@ struct site : virtual_queue {
     as_alice([&](auto& decided, const auto& call) { return pause_queue(decided, call, pauses); });
   }
 
+  void switch_power(power_action action, const std::string& set) {
+    change([&](auto& decided) {
+      auto planned =
+          power::plan_operation(decided, {{.action = action, .chunk = 1}, set, "bob"}, {});
+      power::begin_operation(decided, *planned).value();
+      power::overrule_repairs(decided, *planned);
+      return true;
+    });
+  }
+
   std::string history() const { return join(batches(), "; "); }
 };
 
@@ -100,13 +110,7 @@ BOOST_AUTO_TEST_CASE(steps_are_dropped_for_a_node_that_recovers_is_booted_or_is_
   boot(2);
   as_alice(health::release_nodes, {{"set", "n3"}});
   as_alice(cancel_requests, {{"set", "n4"}});
-  change([&](auto& decided) {
-    auto planned = power::plan_operation(
-        decided, {{.action = power_action::off, .chunk = 1}, "n5", "bob"}, {});
-    power::begin_operation(decided, *planned).value();
-    power::overrule_repairs(decided, *planned);
-    return true;
-  });
+  switch_power(power_action::off, "n5");
   pass(15s);
   restart();
   pass(15s);
@@ -236,6 +240,13 @@ BOOST_AUTO_TEST_CASE(a_request_that_waits_for_a_job_goes_ahead_when_it_is_repeat
   request("reboot", "n1", {{"job", "7"}}).value();
   pass(5s);
   BOOST_TEST(history() == "reboot n1");
+}
+
+BOOST_AUTO_TEST_CASE(switching_on_a_node_that_is_on_does_not_drop_its_reboot) {
+  pause(true);
+  sicken("n1");
+  switch_power(power_action::on, "n1");
+  BOOST_TEST(queue() == "n1 reboot");
 }
 
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {

@@ -139,9 +139,14 @@ void overrule_repairs(transaction& change, const stored_operation& begun) {
     return;
   change.lead();
   const auto reason = fmt::format("{} has run power {}", begun.head.by, name_of(action));
+  // No boot would follow, and the node would stay unavail with nothing to reboot it.
+  const auto is_left_as_it_is = [&](const std::string& node) {
+    return action == power_action::on && storage::state_of(change.unchecked(), node) != state::off;
+  };
   for (const auto& chunk : begun.schedule.chunks)
     for (const auto& node : chunk)
-      if (change.get<node_repair>(node).value_or(node_repair{}).batch == 0)
+      if (change.get<node_repair>(node).value_or(node_repair{}).batch == 0 &&
+          !is_left_as_it_is(node))
         storage::drop_requests(change, node, reason, [](const auto&) { return true; });
 }
 
