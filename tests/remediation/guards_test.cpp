@@ -2,6 +2,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "actors/health/rules/holds.hpp"
+#include "actors/health/rules/judgement.hpp"
 #include "actors/power/rules/operations.hpp"
 #include "actors/remediation/rules/orders.hpp"
 #include "config/action_file.hpp"
@@ -247,6 +248,27 @@ BOOST_AUTO_TEST_CASE(switching_on_a_node_that_is_on_does_not_drop_its_reboot) {
   sicken("n1");
   switch_power(power_action::on, "n1");
   BOOST_TEST(queue() == "n1 reboot");
+}
+
+BOOST_AUTO_TEST_CASE(a_tripped_breaker_does_not_return_a_node_that_fails_after_its_reboot) {
+  options.breaker.limit = {.nodes = 1};
+  restart();
+  incurable = {1};
+  sicken("n[1-2]");
+  request("reboot", "n1").value();
+  pass(2min);
+  BOOST_TEST(history() == "reboot n1");
+  BOOST_TEST(healths() == "n1 unavail; n[2-8] up");
+}
+
+BOOST_AUTO_TEST_CASE(the_breaker_does_not_count_a_node_that_has_left_the_plan) {
+  health::finding late;
+  late.node = xname(99);
+  late.what = health::finding::kind::answered;
+  late.failures = {failure_of("Memory", check_action::reboot)};
+  storage::transaction decided{store->latest(), "muster"};
+  health::record_findings(decided, {late}, {}, 1);
+  BOOST_TEST(!decided.changes_anything());
 }
 
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {

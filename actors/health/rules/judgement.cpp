@@ -107,11 +107,13 @@ bool may_dump(transaction& change, const std::string& round, const health_policy
 /// Counts the nodes that the findings would take out of service. If they are too many, none is.
 bool passes_breaker(transaction& change, const std::vector<finding>& findings,
                     const judging_terms& terms) {
+  const auto plan = change.plan();
   std::vector<std::string> taken;
   for (const auto& found : findings) {
-    const auto before =
-        found.failures.empty() ? health_record{} : storage::health_of(change, found.node);
-    if (!found.failures.empty() && before.hold_of(checks_owner) == nullptr &&
+    if (found.failures.empty() || plan->at(found.node) == nullptr)
+      continue;
+    const auto before = storage::health_of(change, found.node);
+    if (before.hold_of(checks_owner) == nullptr &&
         judge(before, found, terms).record.hold_of(checks_owner) != nullptr)
       taken.push_back(found.node);
   }
@@ -122,8 +124,8 @@ bool passes_breaker(transaction& change, const std::vector<finding>& findings,
                 [&](auto& one) { return one.second + terms.breaker.window < terms.now; });
   for (const auto& node : taken)
     breaker.recent[node] = terms.now;
-  const auto limit = terms.breaker.limit.of(
-      std::ranges::count_if(change.plan()->content().locations, storage::is_node));
+  const auto limit =
+      terms.breaker.limit.of(std::ranges::count_if(plan->content().locations, storage::is_node));
   if (const auto count = breaker.recent.size(); count > limit) {
     breaker = {fmt::format("{} nodes have failed their checks within {} s, and the limit is {}",
                            count, terms.breaker.window / std::chrono::seconds{1}, limit)};
@@ -208,7 +210,8 @@ judgement judge(health_record record, const finding& found, const judging_terms&
     return {std::move(record)};
   }
   note_jobs(record, found);
-  if (own == nullptr && !terms.may_hold)
+  // The breaker keeps nodes in service, and must not return one that fails after its reboot.
+  if (own == nullptr && !terms.may_hold && record.hold_of(repairs_owner) == nullptr)
     return {std::move(record)};
   if (was == up)
     record.round = found.round;
