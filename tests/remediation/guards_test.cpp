@@ -271,6 +271,25 @@ BOOST_AUTO_TEST_CASE(the_breaker_does_not_count_a_node_that_has_left_the_plan) {
   BOOST_TEST(!decided.changes_anything());
 }
 
+BOOST_AUTO_TEST_CASE(attempts_that_take_longer_than_their_window_stop_at_the_cap) {
+  rules.limits.attempt_window = 30min;
+  dead = {1};
+  sicken("n1");
+  finish();
+  BOOST_TEST(history() == "reboot n1; powercycle n1");
+  BOOST_TEST(healths() == "n1 admindown; n[2-8] up");
+}
+
+BOOST_AUTO_TEST_CASE(a_reboot_that_a_post_brings_stops_at_the_cap) {
+  rules.actions["dump"].post = {"reboot"};
+  for (int round = 0; round < 3; ++round) {
+    sicken("n1", check_action::dump);
+    finish();
+  }
+  BOOST_TEST(resets[1] == 2);
+  BOOST_TEST(outcomes() == "n1 failed (Memory has outlasted 2 reboots)");
+}
+
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {
   site other{120,
              "[reboot]\npre: shutdown\npost: note\n[note]\ncommand: true\nmax_cnames: "

@@ -40,6 +40,15 @@ std::size_t attempts_at(node_repair& repair, const repair_request& request, time
   return most;
 }
 
+/// The window runs from when the fault was last seen to outlast a reboot. Otherwise attempts that
+/// are slow would leave it one by one, and never reach the cap.
+void renew_attempts(node_repair& repair, const repair_request& request, timestamp now) {
+  for (const auto check : split(request.fault, ','))
+    if (const auto found = repair.attempts.find(std::string{trim(check)});
+        found != repair.attempts.end())
+      std::ranges::fill(found->second, now);
+}
+
 }  // namespace
 
 reviewer::reviewer(storage::transaction& in, const repair_rules& under, timestamp time)
@@ -129,9 +138,11 @@ std::optional<standing> reviewer::admit(subject& one, bool has_budget) {
   auto actions = request.actions;
   if (request.is_automatic()) {
     auto counted = one.repair;
-    const auto attempts = std::ranges::any_of(actions, boots)
-                              ? attempts_at(counted, request, now - rules.limits.attempt_window)
-                              : 0;
+    // A `pre` or `post` may be the one that boots.
+    const auto attempts =
+        std::ranges::any_of(steps_of(rules.actions, actions).value_or(actions), boots)
+            ? attempts_at(counted, request, now - rules.limits.attempt_window)
+            : 0;
     if (one.repair.is_given_up || attempts >= rules.limits.attempts) {
       if (!std::exchange(one.repair.is_given_up, true))
         one.repair.verdict =
@@ -206,6 +217,8 @@ std::optional<standing> reviewer::await_boot(subject& one, bool is_overdue) {
                 : has_booted ? "the node fails its checks after it"
                              : "the node has not come back";
   request.phase = request_phase::queued;
+  if (!is_well)
+    renew_attempts(one.repair, request, now);
   follow(one.number);
   change.put(number_key(one.number), request);
   change.emit("request.booted", one.node,
