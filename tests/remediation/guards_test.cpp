@@ -290,6 +290,18 @@ BOOST_AUTO_TEST_CASE(a_reboot_that_a_post_brings_stops_at_the_cap) {
   BOOST_TEST(outcomes() == "n1 failed (Memory has outlasted 2 reboots)");
 }
 
+BOOST_AUTO_TEST_CASE(a_node_that_recovers_while_an_earlier_step_runs_is_not_rebooted) {
+  site other{2, "[reboot]\npre: logs\n[logs]\ncommand: true"};
+  other.times["logs"] = 1min;
+  other.sicken("n1");
+  other.pass(5s);
+  other.agent(1).failures.clear();
+  other.finish();
+  BOOST_TEST(other.history() == "logs n1");
+  BOOST_TEST(other.outcomes() == "n1 cancelled (it has recovered)");
+  BOOST_TEST(other.healths() == "n[1-2] up");
+}
+
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {
   site other{120,
              "[reboot]\npre: shutdown\npost: note\n[note]\ncommand: true\nmax_cnames: "

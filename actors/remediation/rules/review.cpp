@@ -105,7 +105,15 @@ std::optional<standing> reviewer::advance(subject& one, bool has_budget, bool is
   }
   if (request.plan.empty())
     return admit(one, has_budget);
-  if (is_paused_ || !obstacle_to(one).empty())
+  // A node may pass its checks, or boot, while a step runs. One that is down needs its reboot.
+  const bool may_be_spared = request.is_automatic() && one.agent && !request.steps.empty() &&
+                             one.repair.down_since != one.boot_id() &&
+                             std::ranges::none_of(request.steps, boots, &request_step::action);
+  if (may_be_spared && !storage::health_of(change, one.node).is_failing()) {
+    close(one, request_status::cancelled, "it has recovered");
+    return std::nullopt;
+  }
+  if (is_paused_ || (may_be_spared && one.agent->unchecked) || !obstacle_to(one).empty())
     return one.stands(kind::blocked);
   if (skip_dump(one))
     return std::nullopt;
