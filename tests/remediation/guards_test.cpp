@@ -302,6 +302,18 @@ BOOST_AUTO_TEST_CASE(a_node_that_recovers_while_an_earlier_step_runs_is_not_rebo
   BOOST_TEST(other.healths() == "n[1-2] up");
 }
 
+BOOST_AUTO_TEST_CASE(a_dry_run_bears_an_awaited_node_whose_agent_has_gone_with_its_hardware) {
+  request("reboot", "n1").value();
+  pass(10s);
+  change([&](storage::transaction& decided) {
+    decided.erase<agent_record>(xname(1));
+    decided.emit("agent.revoked", xname(1), {});
+    return true;
+  });
+  const auto planned = request("halt", "n1", {{"dry_run", "true"}}).value();
+  BOOST_TEST(planned["batches"].items().at(0)["action"].text() == "halt");
+}
+
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {
   site other{120,
              "[reboot]\npre: shutdown\npost: note\n[note]\ncommand: true\nmax_cnames: "

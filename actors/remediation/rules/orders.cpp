@@ -47,8 +47,9 @@ value foresee(transaction& trial, const std::vector<std::string>& nodes, repair_
     for (const auto& node : some) {
       auto stands = queue.review(node, true);
       if (stands.what == standing::kind::booting) {
-        trial.put(node, agent_record{state::ready, fmt::format("after {}", stands.request) +
-                                                       trial.get<agent_record>(node)->boot_id});
+        const auto agent = trial.get<agent_record>(node).value_or(agent_record{});
+        trial.put(node, agent_record{state::ready,
+                                     fmt::format("after {}{}", stands.request, agent.boot_id)});
         trial.erase<health_record>(node);
         stands = queue.review(node, true);
       }
