@@ -314,6 +314,16 @@ BOOST_AUTO_TEST_CASE(a_dry_run_bears_an_awaited_node_whose_agent_has_gone_with_i
   BOOST_TEST(planned["batches"].items().at(0)["action"].text() == "halt");
 }
 
+BOOST_AUTO_TEST_CASE(a_node_that_could_not_be_halted_returns_when_it_recovers) {
+  refusing = {1};
+  sicken("n1", check_action::dump);
+  finish();
+  BOOST_TEST(outcomes() == "n1 failed (halt: no way)");
+  agent(1).failures.clear();
+  run("n1");
+  BOOST_TEST(healths() == "n[1-8] up");
+}
+
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {
   site other{120,
              "[reboot]\npre: shutdown\npost: note\n[note]\ncommand: true\nmax_cnames: "

@@ -62,6 +62,10 @@ void end_step(reviewer& queue, const batch_record& batch, std::size_t index,
   if (!boots(batch.action)) {
     // A boot during a step is taken for that step's doing.
     request.boot_id = agent ? agent->boot_id : "";
+    // No NMI has reached it, so it need not boot to return to service.
+    if (batch.action == "halt" && batch.command.empty() && got.outcome == step_outcome::failed &&
+        agent && agent->presence == state::ready)
+      repair.down_since.reset();
   } else if (agent && (got.outcome == step_outcome::done || got.outcome == step_outcome::unknown)) {
     request.phase = request_phase::booting;
   } else if (got.outcome == step_outcome::done) {
