@@ -324,6 +324,17 @@ BOOST_AUTO_TEST_CASE(a_node_that_could_not_be_halted_returns_when_it_recovers) {
   BOOST_TEST(healths() == "n[1-8] up");
 }
 
+BOOST_AUTO_TEST_CASE(maxdumps_holds_for_the_checks_after_a_reset_of_the_breaker) {
+  options.breaker.limit = {.nodes = 3};
+  restart();
+  sicken("n[1-4]", check_action::dump_reboot);
+  agent(4).failures.clear();
+  as_alice(reset_breaker);
+  finish();
+  BOOST_TEST(outcomes() == "n[1-3] done");
+  BOOST_TEST(count_events("dump.stored") == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(a_dry_run_prints_the_batches_that_then_run) {
   site other{120,
              "[reboot]\npre: shutdown\npost: note\n[note]\ncommand: true\nmax_cnames: "

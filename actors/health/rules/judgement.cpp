@@ -244,7 +244,7 @@ void record_findings(transaction& change, const std::vector<finding>& findings, 
       settled.push_back(found.node);
     const auto before = storage::health_of(change, found.node);
     auto judged = judge(before, found, terms);
-    if (judged.record == before)
+    if (judged.record == before && !judged.due)
       continue;
     emit_results(change, found, judged, before);
     const auto cause = change.lead();

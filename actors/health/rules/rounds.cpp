@@ -10,6 +10,8 @@ using kind = finding::kind;
 
 constexpr auto shortest_retry = 1s;
 constexpr auto pause_after_failed_commit = 5s;
+/// Nodes that boot at about the same time share one allowance of dumps.
+constexpr auto round_of_boots = 10min;
 
 /// A node that waits for its reboot is tried too, so that one which recovers is spared.
 bool is_retried(const health_record& record) {
@@ -230,10 +232,11 @@ void rounds::end(watch& node, kind what, std::vector<check_result> results) {
   const bool is_well =
       run.found.failures.empty() && record.failures.empty() && record.holds.empty();
   if (!run.found.failures.empty())
-    run.found.round = !node.facts.jobs.unchecked.empty()
-                          ? "job " + node.facts.jobs.unchecked.back().id
-                      : !run.seats.empty() ? run.seats.front().of->name
-                                           : fmt::format("boot {}", run.found.boot_id);
+    run.found.round =
+        !node.facts.jobs.unchecked.empty() ? "job " + node.facts.jobs.unchecked.back().id
+        : !run.seats.empty()
+            ? run.seats.front().of->name
+            : fmt::format("boots {}", clock_.wall.time_since_epoch() / round_of_boots);
   if (!node.is_stale && (is_plain || !node.facts.owes_checks()) &&
       (is_well || judge(record, run.found, terms()).record == record))
     return finish(node, {});
