@@ -24,7 +24,7 @@ exec muster-agent run --identity /identity.json --state /tmp/state
 
 constexpr std::string_view build_node = R"(set -e
 "$MUSTER_SOURCE/tools/discovery-image" --kdump kdump
-mkdir -p tree/own tree/tmp
+mkdir -p tree/own
 cp -r kdump tree; cp ids/cn1.json tree/identity.json; cp /usr/sbin/kexec tree/own
 ldd /usr/sbin/kexec | grep -o '/[^ ]*' | xargs cp --dereference --parents -t tree
 install node-init tree
