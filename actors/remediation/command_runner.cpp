@@ -135,9 +135,11 @@ batch_result command_runner::execute(const stored_batch& batch, const std::stop_
   else if (ran->timed_out)
     found.usual = {timed_out, fmt::format("it was ended at its timeout of {:g} s",
                                           static_cast<double>(record.timeout_ms) / 1000)};
-  else if (found.status = ran->status; ran->status != 0)
+  else if (ran->status != 0)
     found.usual = {failed, fmt::format("exit status {}{}", ran->status,
                                        ran->status == 127 ? ", not found" : "")};
+  if (ran && !ran->timed_out && bytes <= flood_bytes)
+    found.status = ran->status;
   return found;
 }
 

@@ -111,8 +111,9 @@ auto listen_at_kept(const settings& config, std::string_view listener,
                     const auto& start) -> decltype(start(endpoint{})) {
   if (configured && configured->port != 0)
     return start(*configured);
-  if (auto where = configured.value_or(usual_endpoint(config, 0));
-      (where.port = kept_port(config, listener)) != 0) {
+  auto where = configured.value_or(usual_endpoint(config, 0));
+  where.port = kept_port(config, listener);
+  if (where.port != 0) {
     if (auto started = start(where))
       return started;
     log::warn("port {} is taken, and identities that name it no longer work", where.port);
