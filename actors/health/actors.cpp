@@ -138,7 +138,7 @@ class supervisor final : public supervisor_actor::base, private surroundings {
       send_exit(actor, caf::exit_reason::user_shutdown);
       jobs_.erase(found);
     }
-    resume(std::move(due), is_running ? result<>{} : pass(is_running));
+    carry_on(std::move(due), is_running ? result<>{} : pass(is_running));
   }
 
   /// A job's actor has no state but its record, so its next message starts another.
@@ -152,10 +152,10 @@ class supervisor final : public supervisor_actor::base, private surroundings {
     for (auto& [ticket, then] : found->second.waiting)
       due.push_back(std::move(then));
     jobs_.erase(found);
-    resume(std::move(due), fail(error_kind::unavailable, "the job's actor has failed"));
+    carry_on(std::move(due), fail(error_kind::unavailable, "the job's actor has failed"));
   }
 
-  void resume(std::vector<continuation> due, const result<>& outcome) {
+  void carry_on(std::vector<continuation> due, const result<>& outcome) {
     deliver(resumption{[&] {
       for (const auto& then : due)
         then(outcome);

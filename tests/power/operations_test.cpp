@@ -189,6 +189,7 @@ BOOST_AUTO_TEST_CASE(ten_thousand_nodes_go_no_faster_than_their_controllers_answ
   for (int number = 0; number < 10'000; ++number)
     large.schedule.chunks[number / 500].push_back(xname(number));
   operation_machine machine{large, now};
+  constexpr auto time_for_a_call = 30ms;
   std::deque<operation_input> answers;
   std::set<std::string> gone_off;
   std::size_t most_waiting = 0;
@@ -212,7 +213,7 @@ BOOST_AUTO_TEST_CASE(ten_thousand_nodes_go_no_faster_than_their_controllers_answ
       }
     }
   };
-  for (; !machine.has_ended() && now.time_since_epoch() < 1h; now += 3ms) {
+  for (; !machine.has_ended() && now.time_since_epoch() < 1h; now += time_for_a_call) {
     tell(time_passed{});
     most_waiting = std::max(most_waiting, answers.size());
     if (answers.empty())
@@ -223,7 +224,8 @@ BOOST_AUTO_TEST_CASE(ten_thousand_nodes_go_no_faster_than_their_controllers_answ
   }
   BOOST_TEST(gone_off.size() == 10'000U);
   BOOST_TEST(outcomes == 10'000U);
-  BOOST_TEST(most_waiting < 1000U);
+  // No call has waited for as long as it may take to connect.
+  BOOST_TEST((most_waiting * time_for_a_call < 5s), most_waiting);
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_request_starts_nothing) {

@@ -33,8 +33,10 @@ void commands::on_link(const std::string& node) {
 
 void commands::note(run& one, const std::string& node, exec_report report) {
   std::tuple key{std::move(report.fault), report.status, std::move(report.output)};
-  if (auto& [fault, status, output] = key;
-      !one.groups.contains(key) && (one.kept_bytes += output.size()) > max_kept_bytes) {
+  auto& [fault, status, output] = key;
+  const bool is_new = !one.groups.contains(key);
+  one.kept_bytes += is_new ? output.size() : 0;
+  if (is_new && !output.empty() && one.kept_bytes > max_kept_bytes) {
     fault = "its output was dropped, since there are too many different ones";
     output.clear();
   }

@@ -40,7 +40,7 @@ std::vector<operation_effect> operation_machine::take(const operation_input& inp
 }
 
 void operation_machine::on(const power_read& told, instant now) {
-  end_call(told.node);
+  calls_.end(told.node, told.reading.has_value(), now);
   if (gathering_.erase(told.node) > 0)
     gather_until_ = std::min(gather_limit_, now + straggler_time);
   auto& task = tasks_.at(told.node);
@@ -59,7 +59,7 @@ void operation_machine::on(const intents_stored& told, instant now) {
       continue;
     }
     task.on_stored(intent, now);
-    begin_call(node, now);
+    calls_.begin(node, now);
     effects_.emplace_back(
         carry_out{node, task.id(), intent.signal, intent.signal ? std::nullopt : order_.next_boot});
   }
@@ -70,7 +70,7 @@ void operation_machine::on(const intents_stored& told, instant now) {
 }
 
 void operation_machine::on(const carried_out& told, instant now) {
-  end_call(told.node);
+  calls_.end(told.node, told.answer && told.answer->what != receipt::kind::unknown, now);
   follow(told.node, tasks_.at(told.node).on_receipt(told.answer, now), now);
 }
 
@@ -123,7 +123,7 @@ void operation_machine::advance(instant now) {
     effects_.emplace_back(store_outcomes{storing_});
   }
   if (phase_ == chunk_phase::between && wishes_.empty() && !chunks_.empty() &&
-      now >= next_chunk_at_ && counted_calls_.size() < max_calls)
+      now >= next_chunk_at_ && calls_.room(now) > 0)
     start_chunk(now);
   if (tasks_.empty() && outcomes_.empty() && storing_.empty() && refreshes_ == 0 &&
       !std::exchange(ended_, true))
@@ -131,22 +131,13 @@ void operation_machine::advance(instant now) {
 }
 
 void operation_machine::start_reads(instant now) {
-  counted_calls_.erase(counted_calls_.begin(), counted_calls_.upper_bound(now - call_counts_for));
-  while (!resting_.empty() && resting_.begin()->first <= now && counted_calls_.size() < max_calls) {
+  // Signals that wait get up to half of the window.
+  const auto reserved = std::min(wishes_.size() + storing_.size(), calls_.size() / 2);
+  while (!resting_.empty() && resting_.begin()->first <= now && calls_.room(now) > reserved) {
     const auto node = std::move(resting_.extract(resting_.begin()).mapped());
-    begin_call(node, now);
+    calls_.begin(node, now);
     effects_.emplace_back(read_power{node, tasks_.at(node).id()});
   }
-}
-
-void operation_machine::begin_call(const std::string& node, instant now) {
-  calls_[node] = now;
-  counted_calls_.insert(now);
-}
-
-void operation_machine::end_call(const std::string& node) {
-  counted_calls_.extract(calls_.at(node));
-  calls_.erase(node);
 }
 
 void operation_machine::start_chunk(instant now) {
@@ -164,9 +155,10 @@ void operation_machine::start_chunk(instant now) {
 void operation_machine::store_wishes(instant now) {
   while (!starts_.empty() && starts_.front() + order_.stagger() <= now)
     starts_.pop_front();
+  const auto room = calls_.room(now);
   for (auto& [node, intent] : std::exchange(wishes_, {})) {
     const bool starts = intent.signal == power_signal::on || intent.signal == power_signal::restart;
-    if (starts && starts_.size() >= order_.chunk) {
+    if (storing_.size() >= room || (starts && starts_.size() >= order_.chunk)) {
       wishes_.emplace_back(std::move(node), std::move(intent));
       continue;
     }

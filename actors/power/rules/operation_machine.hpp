@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include "actors/power/rules/call_window.hpp"
 #include "actors/power/rules/node_task.hpp"
 #include "storage/power_operations.hpp"
 
@@ -85,12 +86,6 @@ class operation_machine {
   /// How long later intents, and outcomes, wait for others to share their commit.
   static constexpr std::chrono::milliseconds share_time{50};
 
-  /// Reads and new chunks wait while so many calls are under way, so that an operation that asks
-  /// for more than the hub or the controllers can give slows down instead of timing out.
-  static constexpr std::size_t max_calls = 256;
-  /// An older call is taken to be to a dead controller, which must not hold up the others.
-  static constexpr std::chrono::seconds call_counts_for{4};
-
   /// A new operation and one that a crash has interrupted begin alike.
   operation_machine(const stored_operation& stored, instant now);
 
@@ -109,8 +104,6 @@ class operation_machine {
   void follow(const std::string& node, next_move move, instant now);
   void advance(instant now);
   void start_reads(instant now);
-  void begin_call(const std::string& node, instant now);
-  void end_call(const std::string& node);
   void start_chunk(instant now);
   void store_wishes(instant now);
   void ask_refresh(const task_map& ended);
@@ -128,9 +121,7 @@ class operation_machine {
   /// From a chunk's start until its intents are durable.
   enum class chunk_phase { between, gathering, storing } phase_ = chunk_phase::between;
 
-  /// When each node's call began, and the same times for those calls that still count.
-  std::map<std::string, instant> calls_;
-  std::multiset<instant> counted_calls_;
+  call_window calls_;
   std::multimap<instant, std::string> resting_;
   std::deque<std::pair<std::string, power_task>> wishes_;
   instant wishes_due_;
