@@ -111,6 +111,7 @@ class action_reader {
     for (const auto& [name, given] : sections_)
       check_steps(table, name, given);
     std::vector<std::string> lines;
+    lines.reserve(faults_.size());
     for (const auto& [line, cause] : faults_)
       lines.push_back(fmt::format("{}:{}: {}", file_name, line, cause));
     if (!lines.empty())

@@ -89,7 +89,8 @@ reader size(std::uint64_t& target) {
       bytes *= static_cast<double>(std::uint64_t{1024} << (10 * power));
       unit.remove_prefix(unit.ends_with("ib") ? 2 : 1);
     }
-    if (end == text.c_str() || !(unit.empty() || unit == "b") || !(bytes >= 0 && bytes < 9e18))
+    const bool is_in_range = bytes >= 0 && bytes < 9e18;
+    if (end == text.c_str() || (!unit.empty() && unit != "b") || !is_in_range)
       return fail(R"(must be a size such as "100GiB")");
     target = static_cast<std::uint64_t>(bytes);
     return {};

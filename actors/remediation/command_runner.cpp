@@ -115,7 +115,8 @@ batch_result command_runner::execute(const stored_batch& batch, const std::stop_
   const std::stop_callback on_stop{stop, [&] { ending.request_stop(); }};
   // The end of the output tells most about a failure.
   const auto keep = [&](std::string_view piece) {
-    if ((bytes += piece.size()) > flood_bytes)
+    bytes += piece.size();
+    if (bytes > flood_bytes)
       ending.request_stop();
     found.output += piece;
     found.output.erase(0, found.output.size() - std::min(found.output.size(), kept_output_bytes));

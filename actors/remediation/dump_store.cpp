@@ -67,7 +67,8 @@ class dump_store::upload {
  private:
   result<> write(std::string_view piece) {
     counted_ += piece.size();
-    if ((*arriving_ += piece.size()) + storage::dump_bytes(owner_.hub_.store.latest()) >
+    *arriving_ += piece.size();
+    if (*arriving_ + storage::dump_bytes(owner_.hub_.store.latest()) >
         owner_.hub_.config.remediation.dump_quota)
       return fail("the core does not fit into the quota for dumps");
     if (!file_) {

@@ -119,7 +119,7 @@ BOOST_AUTO_TEST_CASE(steps_are_dropped_for_a_node_that_recovers_is_booted_or_is_
   pause(false);
   finish();
   BOOST_TEST(history() == "reboot n6");
-  BOOST_TEST(healths() == "n[1-3,6-8] up; n4 admindown; n5 unavail");
+  BOOST_TEST(healths() == "n[1-3,6-8] up; n[4-5] admindown");
 }
 
 BOOST_AUTO_TEST_CASE(jobs_are_awaited_and_locks_and_peoples_holds_keep_the_hub_away) {

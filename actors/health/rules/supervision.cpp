@@ -28,7 +28,7 @@ supervision::supervision(surroundings& world, const supervision_options& options
 
 void supervision::handle(health_input input, instant steady, timestamp wall) {
   clock_.advance(steady, wall);
-  std::visit([this](auto& message) { on(std::move(message)); }, input);
+  std::visit([this](auto& message) { this->on(std::move(message)); }, input);
   agents_.store();
   rounds_.store();
   read_facts_again();

@@ -38,7 +38,7 @@ result<repair_request> request_in(const api_call& call, const repair_rules& rule
 /// Runs the queue forward in a transaction that is then thrown away.
 value foresee(transaction& trial, const std::vector<std::string>& nodes, repair_rules rules,
               timestamp now) {
-  rules.begin_power = [](auto&, auto) { return storage::stored_operation{}; };
+  rules.begin_power = [](auto&, const auto&) { return storage::stored_operation{}; };
   reviewer queue{trial, rules, now};
   lanes ready{rules.actions};
   instant time;
@@ -67,6 +67,7 @@ value foresee(transaction& trial, const std::vector<std::string>& nodes, repair_
       const auto& batch =
           running.emplace_back(begin_batch(queue, plan).value(), time + assumed_batch_time).first;
       std::vector<const location*> places;
+      places.reserve(batch.record.nodes.size());
       for (const auto& node : batch.record.nodes)
         places.push_back(trial.plan()->at(node));
       batches.push(value::object{
@@ -112,18 +113,6 @@ result<value> file_all(transaction& change, const storage::selection& chosen,
                             {"waits_for", obstacle.empty() ? value{} : obstacle}});
   }
   return rows;
-}
-
-/// Nothing will reboot it any more, so it waits for a person.
-void give_back(transaction& change, const std::string& node) {
-  auto health = storage::health_of(change, node);
-  const auto* own = health.hold_of(checks_owner);
-  if (own == nullptr || own->health != health_state::unavail || change.has<node_queue>(node))
-    return;
-  auto hold = *own;
-  hold.health = health_state::admindown;
-  health.place(std::move(hold));
-  storage::store_health(change, node, health);
 }
 
 }  // namespace
@@ -175,7 +164,6 @@ result<value> cancel_requests(transaction& change, const api_call& call) {
       if (call.is_true("dry_run"))
         continue;
       storage::close_request(change, number, request_status::cancelled, "by " + call.who);
-      give_back(change, node->xname);
     }
   }
   return rows;
@@ -200,7 +188,7 @@ result<value> reset_breaker(transaction& change, const api_call& call) {
         if (health.is_failing() && plan->at(node) != nullptr)
           places.push_back(plan->at(node));
       });
-  const value reply = value::object{{"rechecked", storage::fold_labels(places)}};
+  value reply = value::object{{"rechecked", storage::fold_labels(places)}};
   if (call.is_true("dry_run"))
     return reply;
   change.erase<breaker_record>(breaker_record::key);

@@ -289,6 +289,12 @@ void reviewer::conclude(subject& one) {
          repair.verdict.empty() ? "it was taken down, and has not booted since" : repair.verdict,
          now});
   }
+  // Nothing will reboot it any more, so it waits for a person, unless it is about to be judged
+  // anew.
+  if (const auto* own = health.hold_of(checks_owner); own != nullptr &&
+                                                      own->health == health_state::unavail &&
+                                                      !(one.agent && one.agent->unchecked))
+    health.place({own->owner, health_state::admindown, own->reason, now});
   if (repair != before && one.number == 0)
     change.emit("repair.closed", one.node, {});
   storage::store_health(change, one.node, health);

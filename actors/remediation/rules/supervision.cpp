@@ -83,7 +83,7 @@ result<> supervision::pass::decide(storage::transaction& change, const repair_ru
 
 void supervision::handle(repair_input input, instant steady, timestamp wall) {
   clock_.advance(steady, wall);
-  std::visit([this](auto& message) { on(std::move(message)); }, input);
+  std::visit([this](auto& message) { this->on(std::move(message)); }, input);
   begin_pass();
 }
 
