@@ -113,8 +113,8 @@ class supervisor final : public supervisor_actor::base, private surroundings {
       poke_children();
   }
 
-  void commit(std::function<result<>(storage::transaction&)> decide,
-              std::function<void(const result<>&)> then) override {
+  void commit_pass(std::function<result<>(storage::transaction&)> decide,
+                   std::function<void(const result<>&)> then) override {
     hub_.journal.update<void>(
         std::string{by_the_hub}, std::move(decide),
         [me = supervisor_actor{this}, then = std::move(then)](const result<>& done, sequence) {
@@ -136,7 +136,7 @@ class supervisor final : public supervisor_actor::base, private surroundings {
       tell(child.second, look_again{});
   }
 
-  void await_scheduler(std::function<void()> then) override {
+  void await_drains(std::function<void()> then) override {
     hub_.await_scheduler(
         [me = supervisor_actor{this}, then = std::move(then)] { tell(me, resumption{then}); });
   }

@@ -102,7 +102,7 @@ BOOST_AUTO_TEST_CASE(hooks_may_be_repeated_late_or_out_of_order) {
   hook("n2", epilog, "7");
   hook("n2", epilog, "7");
   pass(10min);
-  hook("n3", prolog, "7", false, 20 * 60'000);
+  hook("n3", prolog, "7", false, 20min / 1ms);
   BOOST_TEST(jobs() == "7 completed n[1-2]");
   hook("n1", prolog, "7");
   BOOST_TEST(jobs() == "7 running n1; 7 completed n[1-2]");

@@ -8,7 +8,11 @@
 using namespace muster;
 using namespace muster::test;
 using namespace std::chrono_literals;
-using enum check_action;
+constexpr auto admindown = check_action::admindown;
+constexpr auto die = check_action::die;
+constexpr auto dump = check_action::dump;
+constexpr auto reboot = check_action::reboot;
+constexpr auto dump_reboot = check_action::dump_reboot;
 
 namespace {
 
@@ -21,7 +25,7 @@ struct fixture : virtual_cluster {
     return held;
   }
 
-  void up(const std::string& who, text_map parameters) {
+  void up(const std::string& who, const text_map& parameters) {
     change([&](auto& decided) {
       return health::release_nodes(decided, {parameters, "", who});
     }).value();

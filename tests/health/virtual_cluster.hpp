@@ -47,7 +47,7 @@ class virtual_cluster : private health::surroundings {
 
   /// Commits a decision, and lets the hub hear of it.
   template <class F>
-  auto change(F decide, const std::string& by = "alice") {
+  auto change(const F& decide, const std::string& by = "alice") {
     storage::transaction decided{store->latest(), by};
     auto outcome = decide(decided);
     if (outcome)

@@ -27,7 +27,7 @@ struct site : virtual_queue {
   }
 
   template <class F>
-  void as_alice(F decide, text_map parameters = {}) {
+  void as_alice(const F& decide, const text_map& parameters = {}) {
     change([&](auto& decided) {
       return decide(decided, api_call{parameters, "", "alice"});
     }).value();

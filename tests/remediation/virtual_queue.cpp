@@ -51,8 +51,8 @@ void virtual_queue::on_changes(const std::vector<storage::record_change>& change
     tell(news_among(changes));
 }
 
-void virtual_queue::commit(std::function<result<>(transaction&)> decide,
-                           std::function<void(const result<>&)> then) {
+void virtual_queue::commit_pass(std::function<result<>(transaction&)> decide,
+                                std::function<void(const result<>&)> then) {
   post([=, this] {
     const auto before = syncs;
     const auto outcome = change(decide, "muster");

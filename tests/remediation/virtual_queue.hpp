@@ -42,11 +42,11 @@ class virtual_queue : public virtual_cluster, private remediation::surroundings 
   void carry_out_power();
   void affect(const std::string& action, const std::string& node);
 
-  void commit(std::function<result<>(storage::transaction&)> decide,
-              std::function<void(const result<>&)> then) override;
+  void commit_pass(std::function<result<>(storage::transaction&)> decide,
+                   std::function<void(const result<>&)> then) override;
   void start_child(remediation::stored_batch batch) override;
   void poke_children() override {}
-  void await_scheduler(std::function<void()> then) override { tell(remediation::resumption{then}); }
+  void await_drains(std::function<void()> then) override { tell(remediation::resumption{then}); }
 
   std::optional<remediation::supervision> queue_;
   std::map<std::uint64_t, std::pair<remediation::stored_batch, instant>> children_;

@@ -85,7 +85,8 @@ class forked_agents {
 class bare_hub {
  public:
   /// The agents start first, at a port that is bound later.
-  bare_hub(const identities& all, endpoint where, const curve_keys& keys) : agents_{all, echo} {
+  bare_hub(const identities& all, const endpoint& where, const curve_keys& keys)
+      : agents_{all, echo} {
     router_.set(zmq::sockopt::backlog, 4096);
     router_.set(zmq::sockopt::rcvtimeo, 60'000);
     router_.set(zmq::sockopt::rcvhwm, 0);

@@ -19,7 +19,7 @@ void print_results(const value& nodes) {
 }
 
 /// On a terminal, asks first if any node would get the result `grave`.
-result<value> change_identities(invocation& call, std::string_view path, text_map parameters,
+result<value> change_identities(invocation& call, std::string_view path, const text_map& parameters,
                                 std::string_view grave) {
   if (will_ask(call) && !call.has("dry_run")) {
     auto preview = parameters;

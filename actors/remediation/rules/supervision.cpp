@@ -150,9 +150,9 @@ void supervision::begin_pass() {
   if (nodes.empty() && !next->reviews_all)
     return;
   is_passing_ = true;
-  world_.commit([next, &rules = rules_,
-                 now = clock_.wall](auto& change) { return next->decide(change, rules, now); },
-                [next, this](const result<>& stored) { end_pass(*next, stored); });
+  world_.commit_pass([next, &rules = rules_,
+                      now = clock_.wall](auto& change) { return next->decide(change, rules, now); },
+                     [next, this](const result<>& stored) { end_pass(*next, stored); });
 }
 
 void supervision::end_pass(pass& done, const result<>& stored) {
@@ -205,7 +205,7 @@ void supervision::end_pass(pass& done, const result<>& stored) {
   end_turns();
   if (undrained.empty())
     return;
-  world_.await_scheduler([this, undrained = std::move(undrained)] {
+  world_.await_drains([this, undrained = std::move(undrained)] {
     for (const auto& node : undrained) {
       if (const auto found = nodes_.find(node); found != nodes_.end())
         found->second.is_drained = true;

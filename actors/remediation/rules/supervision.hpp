@@ -41,13 +41,13 @@ class surroundings {
  public:
   virtual ~surroundings() = default;
 
-  virtual void commit(std::function<result<>(storage::transaction&)> decide,
-                      std::function<void(const result<>&)> then) = 0;
+  virtual void commit_pass(std::function<result<>(storage::transaction&)> decide,
+                           std::function<void(const result<>&)> then) = 0;
   /// The child answers once with `batch_ended`. After a restart, only built-in actions get one.
   virtual void start_child(stored_batch batch) = 0;
   /// The store has changed in a way that may end a built-in action.
   virtual void poke_children() = 0;
-  virtual void await_scheduler(std::function<void()> then) = 0;
+  virtual void await_drains(std::function<void()> then) = 0;
 };
 
 class supervision {
