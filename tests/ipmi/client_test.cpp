@@ -38,7 +38,7 @@ struct quiet_port {
   }
   endpoint address() const { return parse_endpoint(bound.text()).value(); }
 
-  ipmi::descriptor socket{ipmi::open_udp(AF_INET)};
+  descriptor socket{ipmi::open_udp(AF_INET)};
   ipmi::socket_address bound = ipmi::resolve({"127.0.0.1", 0}, false).value();
 };
 

@@ -11,7 +11,7 @@
 
 #include "config/checks/check_lines.hpp"
 #include "config/checks/match_string.hpp"
-#include "tools/agent/daemon/hook_socket.hpp"
+#include "runtime/process/descriptor.hpp"
 #include "tools/agent/daemon/hub_connection.hpp"
 
 namespace muster::sim {
@@ -214,8 +214,8 @@ class running_crowd final : public agent_crowd {
   }
 
   link_context context_{max_agents};
-  agent::owned_descriptor epoll_{::epoll_create1(EPOLL_CLOEXEC)};
-  agent::owned_descriptor wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  descriptor epoll_{::epoll_create1(EPOLL_CLOEXEC)};
+  descriptor wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex_;
   std::vector<std::packaged_task<void()>> tasks_;
 

@@ -10,6 +10,7 @@
 #include "config/settings.hpp"
 #include "runtime/process/log.hpp"
 #include "runtime/process/system.hpp"
+#include "tools/agent/daemon/hook_socket.hpp"
 #include "tools/agent/daemon/hub_connection.hpp"
 
 namespace muster::agent {
@@ -51,11 +52,11 @@ result<> add_settings(daemon_options& options) {
   return {};
 }
 
-owned_descriptor stop_signals() {
+descriptor stop_signals() {
   block_stop_signals();
   sigset_t blocked;
   ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-  return owned_descriptor{::signalfd(-1, &blocked, SFD_CLOEXEC)};
+  return descriptor{::signalfd(-1, &blocked, SFD_CLOEXEC)};
 }
 
 class running_agent {
@@ -126,7 +127,7 @@ class running_agent {
     if (open_.size() >= max_open_hooks)
       open_.erase(open_.begin());
     if (open_.size() >= max_callers)
-      std::prev(open_.end(), max_callers)->second.from.socket = owned_descriptor{};
+      std::prev(open_.end(), max_callers)->second.from.socket = descriptor{};
     auto& hook =
         open_.emplace(last_number_, open_hook{std::move(caller), clock::now()}).first->second;
     if (!send(hook))
@@ -141,7 +142,7 @@ class running_agent {
   /// No job waits for a hub that is gone. News of jobs is kept for its return.
   void give_up_waiting() {
     for (auto& [number, hook] : open_)
-      answer_hook(std::exchange(hook.from.socket, owned_descriptor{}),
+      answer_hook(std::exchange(hook.from.socket, descriptor{}),
                   {number, "the hub is out of reach"});
     std::erase_if(open_, [](auto& one) { return one.second.from.call.what == hook_kind::health; });
   }
@@ -153,7 +154,7 @@ class running_agent {
   }
 
   // First, so that ZeroMQ's threads inherit the mask.
-  owned_descriptor signals_ = stop_signals();
+  descriptor signals_ = stop_signals();
   link_context context_;
   hub_connection hub_;
   hook_listener hooks_;

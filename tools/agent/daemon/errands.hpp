@@ -6,8 +6,9 @@
 #include <mutex>
 #include <stop_token>
 
+#include "messages/agent_link.hpp"
+#include "runtime/process/descriptor.hpp"
 #include "tools/agent/checks/checker.hpp"
-#include "tools/agent/daemon/hook_socket.hpp"
 
 namespace muster::agent {
 
@@ -47,7 +48,7 @@ class errands : public std::enable_shared_from_this<errands> {
 
   errand_options options_;
   checker checker_;
-  owned_descriptor news_;
+  muster::descriptor news_;
   std::stop_source stop_;
   std::atomic<int> running_ = 0;
   std::mutex mutex_;

@@ -18,19 +18,19 @@ namespace {
 constexpr const char* socket_name = "agent.sock";
 constexpr std::chrono::milliseconds time_to_speak{500};
 
-owned_descriptor open_directory(const std::string& path) {
-  return owned_descriptor{::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+descriptor open_directory(const std::string& path) {
+  return descriptor{::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
 }
 
 /// Through the descriptor, since an address holds a path of only 107 bytes.
-int reach(int (*act)(int, const sockaddr*, socklen_t), const owned_descriptor& socket,
-          const owned_descriptor& directory) {
+int reach(int (*act)(int, const sockaddr*, socklen_t), const descriptor& socket,
+          const descriptor& directory) {
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", directory.get(), socket_name);
   return act(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
-std::string receive(const owned_descriptor& socket, std::chrono::milliseconds patience) {
+std::string receive(const descriptor& socket, std::chrono::milliseconds patience) {
   std::array<char, 8192> packet{};
   pollfd wanted{socket.get(), POLLIN, 0};
   if (::poll(&wanted, 1, static_cast<int>(patience.count())) <= 0)
@@ -39,7 +39,7 @@ std::string receive(const owned_descriptor& socket, std::chrono::milliseconds pa
   return {packet.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
 
-void send(const owned_descriptor& socket, const std::string& packet) {
+void send(const descriptor& socket, const std::string& packet) {
   ::send(socket.get(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
@@ -54,15 +54,14 @@ result<hook_listener> listen_for_hooks(const std::string& state_dir) {
   std::error_code ignored;
   if (std::filesystem::create_directories(state_dir, ignored))
     ::chmod(state_dir.c_str(), 0700);
-  hook_listener made{open_directory(state_dir), owned_descriptor{}};
+  hook_listener made{open_directory(state_dir), descriptor{}};
   const int directory = made.directory.get();
   if (directory < 0)
     return fail("cannot open {}: {}", state_dir, std::strerror(errno));
   if (::flock(directory, LOCK_EX | LOCK_NB) != 0)
     return fail(error_kind::conflict, "another agent is using {}", state_dir);
   ::unlinkat(directory, socket_name, 0);
-  made.socket =
-      owned_descriptor{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+  made.socket = descriptor{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (reach(::bind, made.socket, made.directory) != 0 ||
       ::fchmodat(directory, socket_name, 0600, 0) != 0 ||
       ::listen(made.socket.get(), SOMAXCONN) != 0)
@@ -71,21 +70,20 @@ result<hook_listener> listen_for_hooks(const std::string& state_dir) {
 }
 
 std::optional<hook_caller> accept_hook(const hook_listener& listener) {
-  owned_descriptor caller{::accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)};
+  descriptor caller{::accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)};
   auto message = read_agent_message(caller.get() < 0 ? "" : receive(caller, time_to_speak));
   if (!message || !message->hook)
     return std::nullopt;
   return hook_caller{std::move(caller), std::move(*message->hook)};
 }
 
-void answer_hook(const owned_descriptor& caller, const hook_reply& reply) {
+void answer_hook(const descriptor& caller, const hook_reply& reply) {
   send(caller, encode(reply));
 }
 
 result<hook_reply> call_agent(const std::string& state_dir, const hook_call& call,
                               std::chrono::milliseconds patience) {
-  const owned_descriptor socket{
-      ::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+  const descriptor socket{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (reach(::connect, socket, open_directory(state_dir)) != 0)
     return fail(error_kind::unavailable, "no agent answers in {}: {}", state_dir,
                 std::strerror(errno));
