@@ -172,7 +172,8 @@ BOOST_AUTO_TEST_CASE(a_poll_notices_a_replacement_which_takes_over_the_names) {
   pass(75s);
   BOOST_TEST(
       to_json(query("/nodes", {{"set", "@blue&@compute&nid000001"}})) ==
-      R"([{"xname":"x1c0s1b0n0","name":"n1","nid":1,"state":"On","flag":"OK","role":"Compute",)"
+      R"([{"xname":"x1c0s1b0n0","name":"n1","nid":1,"state":"On","flag":"OK",)"
+      R"("health":"up","role":"Compute",)"
       R"("serial":"Z","model":"R1","controller":"x1c0s1b0","controller_status":"reachable"}])");
   BOOST_TEST(history("n1").contains("node.replaced x1c0s1b0n0"));
   BOOST_TEST(history("A-00") == "part.added x1c0s1b0n0d0; part.removed x1c0s1b0n0d0");
