@@ -206,6 +206,17 @@ BOOST_AUTO_TEST_CASE(the_default_variant_is_no_other_one) {
   BOOST_TEST(muster("layout show").contains("power/cpufreq"));
 }
 
+BOOST_AUTO_TEST_CASE(a_key_gets_no_type_that_would_lose_its_values) {
+  const auto load_as = [&](const std::string& type) {
+    return attempt("layout load own --from-plan --keys " + dir.write("keys", "Key=K Type=" + type));
+  };
+  BOOST_TEST(load_as("long").status == 0);
+  muster("layout update own entity=Cluster K=70000");
+  BOOST_TEST(load_as("uint16").errors.contains("K=70000"));
+  BOOST_TEST(load_as("uint32").status == 0);
+  BOOST_TEST(muster("layout get own entity=Cluster K").contains("70000"));
+}
+
 BOOST_AUTO_TEST_CASE(an_update_cannot_fill_the_memory_with_copies_of_a_text) {
   muster("layout load wide " + dir.write("wide", R"(Root=top
 Key=Note Type=string

@@ -95,6 +95,25 @@ result<value> import_values(workbench& bench, draft& target, const load_request&
   return answer;
 }
 
+/// A key may be given another type only if the values that stay can have it.
+result<> check_kept_values(const storage::snapshot& view, const std::string& prefix,
+                           const key_table& keys) {
+  result<> outcome;
+  const auto check = [&](std::string_view stored_as, const layout_values& values) {
+    for (const auto* texts : {&values.settled, &values.deferred})
+      for (const auto& [name, text] : *texts)
+        if (const auto key = keys.find(name);
+            outcome && key && !parse_scalar(keys[*key].type, text))
+          outcome = fail(
+              "{} has {}={}, which does not fit that key's new type; change it, or remove the "
+              "layout first",
+              printable(stored_as.substr(prefix.size())), keys[*key].name,
+              printable(text.substr(0, 80)));
+  };
+  view.each<layout_values>(check, prefix);
+  return outcome;
+}
+
 }  // namespace
 
 result<value> load_layout(workbench& bench, const load_request& asked) {
@@ -112,6 +131,11 @@ result<value> load_layout(workbench& bench, const load_request& asked) {
                 printable(asked.files.back().file));
   const auto edition = bench.view.seq() + 1;
   const bool keeps_values = asked.from_plan && before && before->from_plan;
+  if (keeps_values)
+    if (const auto fit =
+            check_kept_values(bench.view, values_key(*name, before->generation, ""), heading->keys);
+        !fit)
+      return pass(fit);
   const layout_record head{
       .spec = heading->keys.spec(),
       .priority = heading->priority.value_or(keeps_values ? before->priority : 0),
