@@ -78,23 +78,37 @@ BOOST_AUTO_TEST_CASE(case_3_runs_with_the_built_in_actions) {
   BOOST_TEST(fs::is_empty(dir / "hub/artifacts/dumps"));
 }
 
-BOOST_AUTO_TEST_CASE(case_3_survives_a_kill_between_any_two_batches) {
+// A signal that is stored and not yet sent is lost for good, and costs minutes. The virtual clock
+// has that case; here the hub is killed once the signals are out, and before they take effect.
+BOOST_AUTO_TEST_CASE(case_3_survives_kills_while_its_batches_run) {
   start_case_three();
-  sim("power-delay n[100-199] 500");
+  sim("power-delay n[100-199] 1000");
+  const auto count_steps = [&](bool only_signals) {
+    std::int64_t count = 0;
+    const auto requests = json("queue --all");
+    for (const auto& request : requests.items())
+      for (const auto& step : request["steps"].items())
+        count += only_signals && step["action"] == "dump" ? 0 : 1;
+    return count;
+  };
+  const auto count_signals = [&] {
+    std::int64_t count = 0;
+    const auto stats = parse_json(sim("stats")).value();
+    for (const auto& [node, counts] : stats["resets"].members())
+      count += counts["ForceRestart"].integer() + counts["Nmi"].integer();
+    return count;
+  };
   attempt("health run @all");
-  for (std::size_t ended = 0; !json("queue").items().empty();) {
-    const auto count = static_cast<std::size_t>(
-        std::ranges::count_if(json_lines(muster("events --json")),
-                              [](auto& event) { return event["type"] == "batch.finished"; }));
-    if (std::exchange(ended, count) == count)
-      continue;
+  for (std::int64_t begun = 0; begun < 102;) {
+    wait_until("another batch has begun", [&] { return count_steps(false) > begun; });
+    muster("queue pause");
+    begun = count_steps(false);
+    wait_until("its signals are out", [&] { return count_signals() == count_steps(true); });
     stop_hub(SIGKILL);
     start_hub(settings);
+    muster("queue resume");
   }
-  const auto stats = parse_json(sim("stats")).value();
-  for (const auto& [node, counts] : stats["resets"].members())
-    BOOST_TEST(counts["ForceRestart"].integer() <= 1);
-  BOOST_TEST(json("queue --all").items().size() == 100U);
+  check_case_three();
 }
 
 BOOST_AUTO_TEST_CASE(commands_get_variables_and_fail_visibly) {
