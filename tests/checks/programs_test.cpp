@@ -111,8 +111,9 @@ BOOST_AUTO_TEST_CASE(lint_says_how_each_line_runs_and_runs_none) {
   BOOST_TEST_REQUIRE(entries.items().size() == 4U);
   BOOST_TEST(entries.items()[2]["runs"].text() == "native");
   BOOST_TEST(entries.items()[2]["timeout_seconds"].integer() == 30);
-  BOOST_TEST(sh("muster health lint \"$MUSTER_SOURCE\"/config/examples/n*.conf --nodes cn001,gpu1 | "
-                "grep -c 'warning\\|fault'") == "0\n1");
+  BOOST_TEST(
+      sh("muster health lint \"$MUSTER_SOURCE\"/config/examples/n*.conf --nodes cn001,gpu1 | "
+         "grep -c 'warning\\|fault'") == "0\n1");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
