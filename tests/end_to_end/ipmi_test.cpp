@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(a_logger_and_a_person_share_a_console) {
   const at_terminal person{*this, {"sol", "rack1"}};
   wait_until("the terminal is raw", [&] { return person.is_raw(); });
   // In two packets: ipmi_sim keeps the last one's number, and would take the first packet of the
-  // next session for a repetition if that had been 1.
+  // next console for a repetition if that had been 1.
   person.type("root\r");
   port.expect("root\r");
   person.type("\x03\x1d\x1d");

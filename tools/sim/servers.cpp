@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/support/pause.hpp"
 #include "runtime/http/fetch.hpp"
 #include "runtime/process/system.hpp"
 #include "tools/agent/first_boot.hpp"
@@ -13,14 +14,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t max_console_lines = 100;
-
-/// Returns false if it was stopped.
-bool pause(std::chrono::seconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  std::condition_variable_any{}.wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
 
 /// The line that boots a kernel, or else the first that says something.
 std::string gist_of(std::string_view script) {
@@ -93,7 +86,7 @@ void servers::boot(host& one, const std::string& mac, hardware_id id, const std:
     return gist.starts_with("kernel ") &&
            (!gist.contains(" muster.mac=") || gist.contains(" muster.ticket="));
   };
-  for (auto patience = 0s; !can_boot() && pause(patience, stop);
+  for (auto patience = 0s; !can_boot() && pause(stop, patience);
        patience = std::min(patience + 1s, 10s)) {
     const auto script = http::fetch(
         {.url = options_.boot_url + "/boot/script?mac=" + mac, .source = one.ip, .timeout = 10s});
@@ -120,7 +113,7 @@ void servers::boot(host& one, const std::string& mac, hardware_id id, const std:
                         .interfaces = {{mac, "eth0"}}};
   const auto ended =
       agent::discover(*parameters, options_.hub_pin,
-                      {in_band, found, one.ip, say, [&](auto time) { return pause(time, stop); }});
+                      {in_band, found, one.ip, say, [&](auto time) { return pause(stop, time); }});
   if (!ended)
     say(ended.error().message);
 }

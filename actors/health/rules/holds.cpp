@@ -1,7 +1,7 @@
 #include "actors/health/rules/holds.hpp"
 
+#include "actors/health/rules/node_rows.hpp"
 #include "storage/repair_queue.hpp"
-#include "storage/selection.hpp"
 
 namespace muster::health {
 namespace {
@@ -21,30 +21,22 @@ result<value> change_holds(transaction& change, const api_call& call,
   if (const auto& owner = call["owner"];
       !owner.empty() && (!is_host_name(owner) || owner.size() > max_owner_bytes))
     return fail("an owner has up to {} letters, digits, '-', '_' and '.'", max_owner_bytes);
-  change.plan();
-  const auto chosen = storage::select_nodes(change.unchecked(), call["set"]);
-  if (!chosen)
-    return pass(chosen);
-  value rows = value::array{};
-  for (const auto* node : chosen->places) {
-    const auto before = storage::health_of(change, node->xname);
+  return for_nodes(change, call, [&](const location& node, value& row) -> result<> {
+    const auto before = storage::health_of(change, node.xname);
     auto record = before;
-    edit(node->xname, record);
+    edit(node.xname, record);
     if (record.holds.size() > max_holds)
-      return fail(error_kind::conflict, "{} has {} holds already", node->xname, max_holds);
+      return fail(error_kind::conflict, "{} has {} holds already", node.xname, max_holds);
     if (!call.is_true("dry_run"))
-      storage::store_health(change, node->xname, record);
+      storage::store_health(change, node.xname, record);
     std::vector<std::string> owners;
     owners.reserve(record.holds.size());
     for (const auto& hold : record.holds)
       owners.push_back(hold.owner);
-    rows.push(value::object{{"node", chosen->plan->label_of(node->xname)},
-                            {"xname", node->xname},
-                            {"health", name_of(record.health())},
-                            {"held_by", owners},
-                            {"changed", record.holds != before.holds}});
-  }
-  return rows;
+    row.set("health", name_of(record.health())).set("held_by", owners);
+    row.set("changed", record.holds != before.holds);
+    return {};
+  });
 }
 
 }  // namespace

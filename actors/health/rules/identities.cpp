@@ -1,6 +1,6 @@
 #include "actors/health/rules/identities.hpp"
 
-#include "storage/selection.hpp"
+#include "actors/health/rules/node_rows.hpp"
 
 namespace muster::health {
 namespace {
@@ -9,22 +9,6 @@ using storage::transaction;
 
 /// An identity that was fetched and never used stands in the way of another for so long.
 constexpr std::chrono::minutes unused_identity_life{5};
-
-result<value> for_nodes(transaction& change, const api_call& call,
-                        const std::function<void(const location&, value& row)>& act) {
-  change.plan();
-  const auto chosen = storage::select_nodes(change.unchecked(), call["set"]);
-  if (!chosen)
-    return pass(chosen);
-  value rows = value::array{};
-  for (const auto* node : chosen->places) {
-    value row =
-        value::object{{"node", chosen->plan->label_of(node->xname)}, {"xname", node->xname}};
-    act(*node, row);
-    rows.push(std::move(row));
-  }
-  return rows;
-}
 
 void store(transaction& change, const std::string& node, const identity_record& record) {
   change.put(node, record);
@@ -36,7 +20,7 @@ void store(transaction& change, const std::string& node, const identity_record& 
 result<value> enrol_nodes(transaction& change, const api_call& call, const identity_maker& make,
                           timestamp now) {
   const bool acts = !call.is_true("dry_run");
-  return for_nodes(change, call, [&](const location& node, value& row) {
+  return for_nodes(change, call, [&](const location& node, value& row) -> result<> {
     const auto known = change.get<identity_record>(node.xname);
     const bool has_key = known && !known->public_key.empty();
     if (call.is_true("at_boot")) {
@@ -45,7 +29,7 @@ result<value> enrol_nodes(transaction& change, const api_call& call, const ident
         change.erase<identity_record>(node.xname);
         change.emit("agent.allowed", node.xname, {});
       }
-      return;
+      return {};
     }
     // No earlier identity can have had this generation, not even one whose record is gone.
     const auto generation =
@@ -57,18 +41,20 @@ result<value> enrol_nodes(transaction& change, const api_call& call, const ident
       row.set("identity", to_value(identity));
     if (acts && !is_same)
       store(change, node.xname, {identity.public_key, generation, now});
+    return {};
   });
 }
 
 result<value> revoke_nodes(transaction& change, const api_call& call, timestamp now) {
-  return for_nodes(change, call, [&](const location& node, value& row) {
+  return for_nodes(change, call, [&](const location& node, value& row) -> result<> {
     const auto known = change.get<identity_record>(node.xname);
     const bool is_revoked = known && known->public_key.empty();
     row.set("result", is_revoked ? "unchanged" : "revoked");
     if (is_revoked || call.is_true("dry_run"))
-      return;
+      return {};
     change.put(node.xname, identity_record{.issued = now});
     change.emit("agent.revoked", node.xname, {});
+    return {};
   });
 }
 

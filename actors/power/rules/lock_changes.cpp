@@ -17,13 +17,6 @@ value row_of(const location& node, bool changed) {
                        {"changed", changed}};
 }
 
-result<storage::selection> select_nodes(const transaction& change, const std::string& set) {
-  auto chosen = storage::select(change.unchecked(), set);
-  if (chosen && chosen->nodes().empty())
-    return fail(error_kind::not_found, "there is no node in {}", printable(set));
-  return chosen;
-}
-
 /// Locations that have left the plan can be named by their xnames only.
 std::optional<value> unlock_unplanned(transaction& change, const lock_table& locks,
                                       const api_call& call) {
@@ -86,7 +79,7 @@ result<value> lock_nodes(transaction& change, const api_call& call, const own_ho
   if (reason.size() > max_reason_bytes || printable(reason) != reason)
     return fail("a reason is one line of at most {} bytes", max_reason_bytes);
   const auto locks = lock_table::guarding(change, host);
-  const auto chosen = select_nodes(change, call["set"]);
+  const auto chosen = storage::select_nodes(change.unchecked(), call["set"]);
   if (!chosen)
     return pass(chosen);
   value::array rows;
@@ -105,7 +98,7 @@ result<value> lock_nodes(transaction& change, const api_call& call, const own_ho
 result<value> unlock_nodes(transaction& change, const api_call& call, const own_host& host,
                            timestamp now) {
   const auto locks = lock_table::guarding(change, host);
-  const auto chosen = select_nodes(change, call["set"]);
+  const auto chosen = storage::select_nodes(change.unchecked(), call["set"]);
   if (!chosen) {
     auto rows = unlock_unplanned(change, locks, call);
     return rows ? result<value>{std::move(*rows)} : pass(chosen);

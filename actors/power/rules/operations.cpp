@@ -81,19 +81,15 @@ result<stored_operation> plan_operation(transaction& change, power_operation hea
   if (const auto checked = check(head.order); !checked)
     return pass(checked);
   const auto locks = lock_table::guarding(change, host);
-  // To `select`, nothing means everything.
-  const auto chosen = trim(head.set).empty() ? fail("name the nodes")
-                                             : storage::select(change.unchecked(), head.set);
+  const auto chosen = storage::select_nodes(change.unchecked(), head.set);
   if (!chosen)
     return pass(chosen);
-  if (chosen->nodes().empty())
-    return fail(error_kind::not_found, "there is no node in {}", printable(head.set));
   if (head.set.size() > max_shown_set_bytes)
-    head.set = storage::fold_labels(chosen->nodes());
+    head.set = storage::fold_labels(chosen->places);
   stored_operation planned{.head = std::move(head)};
   auto& chunks = planned.schedule.chunks;
   budgets watts{change, planned.head.order.action};
-  for (const auto* node : chosen->nodes()) {
+  for (const auto* node : chosen->places) {
     auto obstacle = obstacle_to(change, locks, planned.head.order, *node);
     if (obstacle.empty())
       obstacle = watts.admit(*node);
