@@ -15,8 +15,9 @@ from pathlib import Path
 
 from lint_includes import reached_from
 
+# Version 22 skips the system's headers, and so takes a third of the time of 19.
 # The flags are g++'s, and clang reports deprecations within g++ 12's own headers.
-TIDY = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-Wno-unknown-warning-option",
+TIDY = ["clang-tidy-22", "-p", "build", "--quiet", "--extra-arg=-Wno-unknown-warning-option",
         "--extra-arg=-Wno-deprecated-declarations"]
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "muster" / "tidy"
 
