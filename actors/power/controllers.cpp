@@ -65,8 +65,8 @@ void controllers::enqueue(const std::string& node, bool urgent, ipmi::callback<T
 void controllers::start(const std::string& controller, call next) {
   if (stopped_)
     return;
-  hub_.find_access(controller, [next = std::move(next)](result<controller_access> found) {
-    next(found ? access_result{std::move(*found)} : cannot(found.error().message));
+  hub_.find_access(controller, [next = std::move(next)](const auto& found) {
+    next(found ? access_result{*found} : cannot(found.error().message));
   });
 }
 

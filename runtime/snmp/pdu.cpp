@@ -1,6 +1,7 @@
 // Between our requests and replies and Net-SNMP's PDUs.
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "runtime/snmp/library.hpp"
 
@@ -25,8 +26,10 @@ datum content_of(const netsnmp_variable_list& variable) {
     case ASN_OCTET_STR:
       return std::string(variable.val.string,
                          variable.val.string + std::min(variable.val_len, longest_text));
-    case ASN_OBJECT_ID:
-      return object_id(variable.val.objid, variable.val.objid + variable.val_len / sizeof(oid));
+    case ASN_OBJECT_ID: {
+      const std::span arcs{variable.val.objid, variable.val_len / sizeof(oid)};
+      return object_id(arcs.begin(), arcs.end());
+    }
     default:
       return {};
   }

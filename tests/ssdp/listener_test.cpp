@@ -106,6 +106,7 @@ class island {
         .get();
   }
   bool run(const std::string& script) const {
+    // NOLINTNEXTLINE(bugprone-command-processor): the scripts are the test's own.
     return inside([&] { return std::system(script.c_str()) == 0; });
   }
 

@@ -72,6 +72,7 @@ result<http::body_source> output_of(const std::vector<std::string>& arguments) {
     line += " '" + join(pieces, R"('\'')") + "'";
   }
   const auto pipe = std::make_shared<std::unique_ptr<std::FILE, int (*)(std::FILE*)>>(
+      // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted above.
       ::popen(line.c_str(), "re"), ::pclose);
   if (!*pipe)
     return fail("cannot run {}: {}", arguments.at(0), std::strerror(errno));
