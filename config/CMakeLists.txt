@@ -1,2 +1,2 @@
-muster_library(config messages layout_model PkgConfig::tomlplusplus)
+muster_library(config messages layout_model scratch_recipes PkgConfig::tomlplusplus)
 muster_add_folders()

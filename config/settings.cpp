@@ -7,7 +7,9 @@
 
 #include <toml++/toml.h>
 
+#include "config/files.hpp"
 #include "messages/ipv4.hpp"
+#include "messages/scratch/recipe.hpp"
 #include "messages/text.hpp"
 #include "messages/time.hpp"
 
@@ -174,6 +176,45 @@ result<settings::duration> lease_time(const std::string& text) {
   return length;
 }
 
+result<scratch_backend> backend_name(const std::string& text) {
+  if (const auto backend = parse_enum<scratch_backend>(text))
+    return *backend;
+  return fail("must be glusterfs, beegfs7 or beegfs8");
+}
+
+result<std::string> plain_path(std::string text) {
+  while (text.ends_with('/'))
+    text.pop_back();
+  if (!scratch::is_plain_path(text))
+    return fail("must be an absolute path below /, of letters, digits, '-', '_' and '.'");
+  return text;
+}
+
+result<std::string> any_text(const std::string& text) {
+  return text;
+}
+
+/// BeeGFS shifts its ports up from 8000.
+reader first_port(std::uint16_t& target) {
+  return [&target](const toml::node& given) -> result<> {
+    if (!number(target, 60'000)(given) || target < 8000)
+      return fail("must be a whole number from 8000 to 60000");
+    return {};
+  };
+}
+
+result<std::string> disk_format(const std::string& text) {
+  auto name = to_lower(text);
+  return name == "xfs" || name == "ext4" ? result<std::string>{std::move(name)}
+                                         : fail("must be xfs or ext4");
+}
+
+result<std::string> scratch_network(const std::string& text) {
+  if (!ip_range::parse(text) && !interface_name(text))
+    return fail("must be an interface, a range or an address");
+  return text;
+}
+
 std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
   const auto path = [folder](const std::string& text) {
     return result<std::string>{text.empty() ? "" : (folder / text).string()};
@@ -243,6 +284,22 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"remediation.boot_timeout", from_text(into.remediation.boot_timeout, interval)},
       {"remediation.dump_quota", size(into.remediation.dump_quota)},
       {"remediation.dump_retention", from_text(into.remediation.dump_retention, interval)},
+      {"scratch.backend", from_text(into.scratch.backend, backend_name)},
+      {"scratch.other_backends", list(into.scratch.other_backends, backend_name)},
+      {"scratch.default", from_text(into.scratch.defaults, parse_scratch_spec)},
+      {"scratch.nodes", from_text(into.scratch.nodes, any_text)},
+      {"scratch.forbid", list(into.scratch.forbidden, check_forbiddable)},
+      {"scratch.max_ram", size(into.scratch.max_ram)},
+      {"scratch.max_nodes", number(into.scratch.max_nodes, 1'000'000)},
+      {"scratch.max_storage", number(into.scratch.max_storage, 1'000'000)},
+      {"scratch.max_meta", number(into.scratch.max_metadata, 1'000'000)},
+      {"scratch.mounts", from_text(into.scratch.mounts, plain_path)},
+      {"scratch.first_port", first_port(into.scratch.first_port)},
+      {"scratch.trust_one_hook", boolean(into.scratch.trust_one_hook)},
+      {"scratch.start_timeout", from_text(into.scratch.start_timeout, interval)},
+      {"scratch.stop_timeout", from_text(into.scratch.stop_timeout, interval)},
+      {"scratch.stage_timeout", from_text(into.scratch.stage_timeout, interval)},
+      {"scratch.keep", from_text(into.scratch.keep, interval)},
       {"secrets.key_file", from_text(into.key_file, path)},
   };
 }
@@ -300,6 +357,8 @@ result<settings> read_settings(std::string_view text, const std::string& file_na
   settings read;
   const auto done =
       read_keys(text, file_name, readers(read, std::filesystem::path{file_name}.parent_path()));
+  if (const auto usual = apply_policy({}, read.scratch); done && !usual)
+    return fail("{}: scratch.default: {}", file_name, usual.error().message);
   return done ? result<settings>{std::move(read)} : pass(done);
 }
 
@@ -308,8 +367,33 @@ result<agent_settings> read_agent_settings(std::string_view text, const std::str
   const auto done =
       read_keys(text, file_name,
                 {{"allow_exec", boolean(read.allow_exec)},
-                 {"checks", paths(read.checks, std::filesystem::path{file_name}.parent_path())}});
+                 {"checks", paths(read.checks, std::filesystem::path{file_name}.parent_path())},
+                 {"scratch.directory", from_text(read.scratch.directory, plain_path)},
+                 {"scratch.device", from_text(read.scratch.device, any_text)},
+                 {"scratch.filesystem", from_text(read.scratch.filesystem, disk_format)},
+                 {"scratch.attribute", from_text(read.scratch.attribute, plain_name)},
+                 {"scratch.genders", from_text(read.scratch.genders, plain_path)},
+                 {"scratch.network", from_text(read.scratch.network, scratch_network)},
+                 {"scratch.programs", from_text(read.scratch.programs, plain_path)},
+                 {"scratch.backend", from_text(read.scratch.backend, backend_name)}});
+  const auto& device = read.scratch.device;
+  if (done && !device.empty() && (!device.starts_with('/') || read.scratch.directory.empty()))
+    return fail("{}: scratch.device: must be an absolute path, and needs scratch.directory",
+                file_name);
   return done ? result<agent_settings>{std::move(read)} : pass(done);
+}
+
+result<agent_settings> load_agent_settings(const std::string& path) {
+  constexpr std::size_t max_bytes = 1 << 20;
+  if (std::error_code ignored;
+      path.empty() && !std::filesystem::exists(usual_agent_settings, ignored))
+    return agent_settings{};
+  const auto file = path.empty() ? usual_agent_settings : path;
+  const auto bytes = read_file(file, max_bytes);
+  if (!bytes)
+    return pass(bytes);
+  const auto text = decode_text(*bytes);
+  return text ? read_agent_settings(*text, file) : fail("{}: {}", file, text.error().message);
 }
 
 }  // namespace muster

@@ -9,6 +9,7 @@
 #include "messages/actions.hpp"
 #include "messages/address.hpp"
 #include "messages/names_of.hpp"
+#include "messages/scratch_spec.hpp"
 
 namespace muster {
 
@@ -137,6 +138,7 @@ struct settings {
   health_settings health;
   slurm_settings slurm;
   remediation_settings remediation;
+  scratch_policy scratch;
 
   /// A power reading is stored if it differs from the stored one by this many watts.
   std::uint32_t layout_dead_band = 10;
@@ -150,13 +152,37 @@ struct settings {
 /// The error lists every fault as FILE:LINE: CAUSE. Relative paths start at the file's folder.
 result<settings> read_settings(std::string_view text, const std::string& file_name);
 
+/// [scratch] in agent.toml.
+struct node_scratch_settings {
+  /// Where `disk` keeps its data, and the device that belongs there.
+  std::string directory;
+  std::string device;
+  /// What a blank device is formatted as.
+  std::string filesystem = "xfs";
+  /// If it is set, only a node that has this attribute takes part.
+  std::string attribute;
+  std::string genders = "/etc/genders";
+  /// An interface, a range or an address. Empty for the address from which the hub is reached.
+  std::string network;
+  /// A folder that is searched before the usual ones.
+  std::string programs;
+  /// The one that `prepare` checks.
+  scratch_backend backend = scratch_backend::glusterfs;
+};
+
 /// agent.toml.
 struct agent_settings {
   bool allow_exec = false;
   /// Files on the node, which run beside the hub's.
   std::vector<std::string> checks;
+  node_scratch_settings scratch;
 };
 
 result<agent_settings> read_agent_settings(std::string_view text, const std::string& file_name);
+
+inline constexpr const char* usual_agent_settings = "/etc/muster/agent.toml";
+
+/// An empty path is for `usual_agent_settings`, which need not exist.
+result<agent_settings> load_agent_settings(const std::string& path);
 
 }  // namespace muster

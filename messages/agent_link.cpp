@@ -44,8 +44,9 @@ result<agent_message> read_agent_message(std::string_view frame) {
   auto read = decode<agent_message>(frame);
   if (!read)
     return read;
-  auto& [hello, heartbeat, goodbye, checked, executed, hook] = *read;
-  if (!hello && heartbeat.empty() && !goodbye && !checked && !executed && !hook)
+  auto& [hello, heartbeat, goodbye, checked, executed, hook, scratch, holdings] = *read;
+  if (!hello && heartbeat.empty() && !goodbye && !checked && !executed && !hook && !scratch &&
+      !holdings)
     return fail("it says nothing that is known");
   if (hello && (hello->boot_id.empty() || !is_word(hello->boot_id) || !is_word(hello->version)))
     return fail("the boot id or the version is not valid");
@@ -53,6 +54,12 @@ result<agent_message> read_agent_message(std::string_view frame) {
     return fail("the job's id or user is not valid");
   if (executed && executed->output.size() > max_exec_output_bytes)
     return fail("the output is too long");
+  if (scratch)
+    cut_to_size(scratch->reason);
+  if (holdings && std::ranges::any_of(holdings->held, [](const scratch_holding& one) {
+        return !is_scratch_job(one.id.job) || !is_word(one.dead);
+      }))
+    return fail("a scratch holding is not valid");
   if (executed)
     cut_to_size(executed->fault);
   if (checked)

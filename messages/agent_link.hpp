@@ -6,6 +6,7 @@
 
 #include "messages/checks.hpp"
 #include "messages/error.hpp"
+#include "messages/scratch.hpp"
 
 namespace muster {
 
@@ -61,11 +62,14 @@ struct agent_hello {
   std::string node;
   std::string boot_id;
   std::string version;
+  /// It takes scratch orders.
+  bool scratch = false;
 
   static void fields(auto& self, auto&& field) {
     field("node", self.node);
     field("boot_id", self.boot_id);
     field("version", self.version);
+    field("scratch", self.scratch);
   }
 };
 
@@ -139,6 +143,9 @@ struct hook_call {
   bool failed = false;
   /// How long ago the hook ran.
   std::uint64_t age_ms = 0;
+  /// For a prolog: the job asks for scratch, and waits so long for a hub that is out of reach.
+  std::optional<scratch_request> scratch;
+  std::uint64_t hub_wait_ms = 0;
 
   static void fields(auto& self, auto&& field) {
     field("number", self.number);
@@ -147,6 +154,8 @@ struct hook_call {
     field("user", self.user);
     field("failed", self.failed);
     field("age_ms", self.age_ms);
+    field("scratch", self.scratch);
+    field("hub_wait_ms", self.hub_wait_ms);
   }
 };
 
@@ -154,10 +163,12 @@ struct hook_reply {
   std::uint64_t number = 0;
   /// Empty if all is well.
   std::string trouble;
+  std::optional<scratch_answer> scratch;
 
   static void fields(auto& self, auto&& field) {
     field("number", self.number);
     field("trouble", self.trouble);
+    field("scratch", self.scratch);
   }
 };
 
@@ -169,6 +180,8 @@ struct agent_message {
   std::optional<check_report> checked;
   std::optional<exec_report> executed;
   std::optional<hook_call> hook;
+  std::optional<scratch_report> scratch;
+  std::optional<scratch_holdings> holdings;
 
   static void fields(auto& self, auto&& field) {
     field("hello", self.hello);
@@ -177,6 +190,8 @@ struct agent_message {
     field("checked", self.checked);
     field("executed", self.executed);
     field("hook", self.hook);
+    field("scratch", self.scratch);
+    field("holdings", self.holdings);
   }
 };
 
@@ -193,6 +208,9 @@ struct hub_message {
   std::optional<check_order> check;
   std::optional<exec_order> exec;
   std::optional<hook_reply> hook;
+  std::optional<scratch_order> scratch;
+  /// Asks for the node's scratch holdings.
+  bool survey = false;
 
   static void fields(auto& self, auto&& field) {
     field("introduce", self.introduce);
@@ -201,6 +219,8 @@ struct hub_message {
     field("check", self.check);
     field("exec", self.exec);
     field("hook", self.hook);
+    field("scratch", self.scratch);
+    field("survey", self.survey);
   }
 };
 

@@ -55,6 +55,7 @@ constexpr auto names_of(health_state /*tag*/) {
 /// The owners of the holds that the hub places by itself.
 inline constexpr std::string_view checks_owner = "checks";
 inline constexpr std::string_view repairs_owner = "remediation";
+inline constexpr std::string_view scratch_owner = "scratch";
 
 /// One owner's reason to keep a node out of service.
 struct node_hold {
@@ -63,7 +64,9 @@ struct node_hold {
   std::string reason;
   timestamp since;
 
-  bool is_automatic() const { return owner == checks_owner || owner == repairs_owner; }
+  bool is_automatic() const {
+    return owner == checks_owner || owner == repairs_owner || owner == scratch_owner;
+  }
   bool operator==(const node_hold&) const = default;
   static void fields(auto& self, auto&& field) {
     field("owner", self.owner);

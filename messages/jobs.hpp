@@ -20,6 +20,8 @@ struct job_record {
   timestamp started;
   std::optional<timestamp> ended;
   bool failed = false;
+  /// The scheduler's count of restarts, if a prolog has told it.
+  std::uint32_t attempt = 0;
 
   bool operator==(const job_record&) const = default;
   static void fields(auto& self, auto&& field) {
@@ -30,6 +32,7 @@ struct job_record {
     field("started", self.started);
     field("ended", self.ended);
     field("failed", self.failed);
+    field("attempt", self.attempt);
   }
 };
 

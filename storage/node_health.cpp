@@ -1,6 +1,7 @@
 #include "storage/node_health.hpp"
 
 #include "messages/hardware.hpp"
+#include "messages/scratch.hpp"
 #include "storage/repair_queue.hpp"
 
 namespace muster::storage {
@@ -62,6 +63,7 @@ void retire_health(transaction& change, const std::string& node, const std::stri
   change.erase<identity_record>(node);
   change.erase<agent_record>(node);
   change.erase<node_jobs>(node);
+  change.erase<scratch_debt>(node);
 }
 
 }  // namespace muster::storage

@@ -2,9 +2,7 @@
 
 #include <random>
 
-#include "actors/health/rules/job_machine.hpp"
-#include "actors/support/actor.hpp"
-#include "messages/event.hpp"
+#include "actors/health/job_actor.hpp"
 
 namespace muster::health {
 namespace {
@@ -16,37 +14,24 @@ struct job_says {
 };
 using supervisor_input = std::variant<health_input, job_says>;
 using supervisor_actor = actor_of<supervisor_input>;
-using job_actor = actor_of<job_input>;
 
 constexpr std::chrono::milliseconds tick_interval{100};
 /// The port begins to send a large round while the rest of it is being made.
 constexpr std::size_t frames_per_flush = 256;
 
-job_actor::behavior_type run_job(job_actor::pointer self, storage::journal* journal,
-                                 const supervisor_actor& supervisor, const std::string& id) {
-  return {[=, machine = job_machine{}](envelope<job_input>& input) mutable {
-    auto effects = machine.handle(std::move(input.content));
-    if (effects.answer)
-      tell(supervisor, job_says{id, std::move(*effects.answer)});
-    if (effects.store.empty())
-      return;
-    journal->update<bool>(
-        std::string{by_the_hub},
-        [news = std::move(effects.store)](auto& change) { return record_job(change, news); },
-        [me = job_actor{self}](result<bool> is_running, sequence) {
-          tell(me, job_stored{std::move(is_running)});
-        });
-  }};
-}
-
-supervision_options options_in(const settings& config) {
+supervision_options options_in(const hub_context& hub) {
+  const auto& config = hub.config;
+  const auto secret_of = [&keys = hub.keys](const scratch_id& id) {
+    return crypto::to_hex(keys.derive(fmt::format("scratch {} of job {}", id.generation, id.job)));
+  };
   using std::chrono::ceil;
   using std::chrono::milliseconds;
   return {ceil<milliseconds>(config.health.heartbeat),
           ceil<milliseconds>(config.health.interval),
           config.health.auto_release,
           std::random_device{}(),
-          {config.remediation.breaker, config.remediation.breaker_window}};
+          {config.remediation.breaker, config.remediation.breaker_window},
+          {config.scratch, secret_of, config.slurm.enabled}};
 }
 
 class supervisor final : public supervisor_actor::base, private surroundings {
@@ -54,8 +39,9 @@ class supervisor final : public supervisor_actor::base, private surroundings {
   supervisor(caf::actor_config& config, hub_context* hub, actor_services services)
       : supervisor_actor::base{config},
         journal_{hub->journal},
+        site_{hub->config.scratch},
         services_{std::move(services)},
-        rules_{*this, options_in(hub->config)} {}
+        rules_{*this, options_in(*hub)} {}
 
   behavior_type make_behavior() override {
     never_fail(this);
@@ -79,6 +65,8 @@ class supervisor final : public supervisor_actor::base, private surroundings {
   struct job_child {
     job_actor actor;
     std::map<std::uint64_t, continuation> waiting;
+    bool is_running = false;
+    bool has_scratch = false;
   };
 
   void deliver(health_input message) {
@@ -109,12 +97,45 @@ class supervisor final : public supervisor_actor::base, private surroundings {
                           });
   }
 
+  job_child& child_of(const std::string& id) {
+    auto& child = jobs_[id];
+    if (child.actor)
+      return child;
+    const supervisor_actor me{this};
+    child.actor = spawn_job(
+        system(), {&journal_, &site_,
+                   [me, id](job_answer answer) { tell(me, job_says{id, std::move(answer)}); },
+                   [me](scratch_says said) { tell(me, health_input{std::move(said)}); }});
+    monitor(child.actor);
+    return child;
+  }
+
   void tell_job(job_news news, continuation then) override {
-    auto& child = jobs_[news.job.id];
-    if (!child.actor)
-      child.actor = spawn<caf::monitored>(run_job, &journal_, supervisor_actor{this}, news.job.id);
+    auto& child = child_of(news.job.id);
     child.waiting.emplace(++last_ticket_, std::move(then));
-    tell(child.actor, job_told{std::move(news), last_ticket_});
+    tell(child.actor, job_input{job_told{std::move(news), last_ticket_}});
+  }
+
+  void tell_scratch(const std::string& job, scratch_input input) override {
+    auto& child = child_of(job);
+    child.has_scratch = true;
+    tell(child.actor, std::move(input));
+  }
+
+  void end_scratch(const std::string& job) override {
+    auto& child = child_of(job);
+    child.has_scratch = false;
+    tell(child.actor, scratch_over{});
+    retire_if_idle(job);
+  }
+
+  void retire_if_idle(const std::string& id) {
+    const auto& child = jobs_.at(id);
+    if (!child.waiting.empty() || child.is_running || child.has_scratch)
+      return;
+    demonitor(child.actor.address());
+    send_exit(child.actor, caf::exit_reason::user_shutdown);
+    jobs_.erase(id);
   }
 
   void await_scheduler(continuation then) override {
@@ -127,17 +148,14 @@ class supervisor final : public supervisor_actor::base, private surroundings {
     const auto found = jobs_.find(said.id);
     if (found == jobs_.end())
       return;
-    auto& [actor, waiting] = found->second;
+    auto& waiting = found->second.waiting;
     const auto& [tickets, is_running] = said.answer;
     std::vector<continuation> due;
     for (const auto ticket : tickets)
       if (auto one = waiting.extract(ticket))
         due.push_back(std::move(one.mapped()));
-    if (waiting.empty() && !is_running.value_or(false)) {
-      demonitor(actor.address());
-      send_exit(actor, caf::exit_reason::user_shutdown);
-      jobs_.erase(found);
-    }
+    found->second.is_running = is_running.value_or(false);
+    retire_if_idle(said.id);
     carry_on(std::move(due), is_running ? result<>{} : pass(is_running));
   }
 
@@ -163,6 +181,7 @@ class supervisor final : public supervisor_actor::base, private surroundings {
   }
 
   storage::journal& journal_;
+  const scratch_policy& site_;
   actor_services services_;
   supervision rules_;
   std::vector<outgoing_frame> frames_;

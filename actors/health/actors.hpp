@@ -1,4 +1,4 @@
-// The health supervisor, and under it an actor for each running job.
+// The health supervisor, and under it an actor for each job that runs or has a scratch.
 #pragma once
 
 #include "actors/health/rules/supervision.hpp"

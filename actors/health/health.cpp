@@ -26,11 +26,17 @@ class health_subsystem final : public subsystem {
     if (!watched)
       return pass(watched);
     supervisor_.send(facts_changed{*watched});
+    // Whatever an agent holds beside these is taken for an orphan.
+    auto restored = storage::guarded([this] { return stored_scratch(); });
+    if (!restored)
+      return pass(restored);
+    supervisor_.send(std::move(*restored));
     if (auto listening = listen(*watched); !listening)
       return listening;
-    scheduler_.start([this](auto news) { supervisor_.send(jobs_differ{std::move(news)}); });
+    scheduler_.start([this](auto news) { supervisor_.send(std::move(news)); });
     hub_.await_scheduler = [this](auto then) { scheduler_.await_pass(std::move(then)); };
     add_round_routes(hub_, supervisor_, checks_);
+    add_scratch_routes(hub_, supervisor_);
     hub_.routes.push_back({"GET",
                            "/health/activity",
                            role::viewer,
@@ -52,6 +58,16 @@ class health_subsystem final : public subsystem {
     const std::scoped_lock lock{port_mutex_};
     if (port_)
       port_->send(std::move(frames));
+  }
+
+  result<scratch_restored> stored_scratch() const {
+    const auto view = hub_.store.latest();
+    scratch_restored found;
+    view.each<scratch_record>(
+        [&](auto, auto record) { found.records.push_back(std::move(record)); });
+    view.each<scratch_debt>(
+        [&](auto node, auto debt) { found.debts.emplace(node, std::move(debt)); });
+    return found;
   }
 
   void follow(const std::vector<storage::record_change>& changes) {

@@ -10,5 +10,6 @@ namespace muster::health {
 void add_identity_routes(hub_context& hub, const curve_keys& hub_keys, const endpoint& reachable);
 
 void add_round_routes(hub_context& hub, const supervisor_handle& supervisor, config_watch& checks);
+void add_scratch_routes(hub_context& hub, const supervisor_handle& supervisor);
 
 }  // namespace muster::health

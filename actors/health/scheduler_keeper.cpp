@@ -5,8 +5,8 @@
 
 namespace muster::health {
 
-void scheduler_keeper::start(std::function<void(std::vector<job_news>)> jobs_differ) {
-  jobs_differ_ = std::move(jobs_differ);
+void scheduler_keeper::start(std::function<void(jobs_differ)> differs) {
+  jobs_differ_ = std::move(differs);
   if (hub_.config.slurm.enabled)
     thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
 }
@@ -93,8 +93,12 @@ result<> scheduler_keeper::keep_jobs(scheduler& other) const {
   const auto listed = other.jobs();
   if (!listed)
     return pass(listed);
-  if (auto news = compare_jobs(hub_.store.latest(), *listed, asked); !news.empty())
-    jobs_differ_(std::move(news));
+  jobs_differ found{compare_jobs(hub_.store.latest(), *listed, asked)};
+  for (const auto& one : *listed)
+    if (one.now == scheduler_job::phase::ending)
+      found.ending.push_back(one.job.id);
+  if (!found.news.empty() || !found.ending.empty())
+    jobs_differ_(std::move(found));
   return {};
 }
 

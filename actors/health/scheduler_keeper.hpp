@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "actors/health/rules/job_changes.hpp"
+#include "actors/health/rules/supervision.hpp"
 #include "actors/support/subsystem.hpp"
 #include "runtime/scheduler/scheduler.hpp"
 
@@ -21,7 +21,7 @@ class scheduler_keeper {
   explicit scheduler_keeper(const hub_context& hub) : hub_{hub} {}
 
   /// Does nothing if the site has no scheduler.
-  void start(std::function<void(std::vector<job_news>)> jobs_differ);
+  void start(std::function<void(jobs_differ)> differs);
   void stop() { thread_ = {}; }
 
   // Any thread may call these, and none blocks.
@@ -38,7 +38,7 @@ class scheduler_keeper {
   result<> keep_jobs(scheduler& other) const;
 
   const hub_context& hub_;
-  std::function<void(std::vector<job_news>)> jobs_differ_;
+  std::function<void(jobs_differ)> jobs_differ_;
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
   bool is_due_ = false;

@@ -29,14 +29,14 @@ reply list(const snapshot& view, const api_call& call,
   return rows.finish();
 }
 
+}  // namespace
+
 std::string labels_of(const plan_index& plan, const std::string& xnames) {
   nodeset_builder labels;
   nodeset::parse(xnames).value_or(nodeset{}).for_each(
       [&](std::string_view xname) { labels.add(plan.label_of(xname)); });
   return labels.build().to_string();
 }
-
-}  // namespace
 
 value result_row(const check_result& found) {
   return value::object{{"check", found.check},

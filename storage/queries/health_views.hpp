@@ -6,6 +6,8 @@
 
 namespace muster::storage {
 
+/// A nodeset of xnames as one of host names.
+std::string labels_of(const plan_index& plan, const std::string& xnames);
 value result_row(const check_result& found);
 
 reply list_health(const snapshot& view, const api_call& call);

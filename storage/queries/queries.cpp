@@ -7,6 +7,7 @@
 #include "storage/queries/layout_views.hpp"
 #include "storage/queries/power_views.hpp"
 #include "storage/queries/repair_views.hpp"
+#include "storage/queries/scratch_views.hpp"
 
 namespace muster::storage {
 namespace {
@@ -87,6 +88,7 @@ std::vector<route> query_routes(const store& source) {
   add("/health/checks", {}, show_checks);
   add("/agents", {"set"}, list_agents);
   add("/jobs", {"set", "id", "running?", "limit"}, list_jobs);
+  add("/scratch", {"job", "all?", "limit"}, list_scratch);
   add("/queue", {"set", "all?", "limit"}, list_requests);
   add("/queue/request", {"id!"}, show_request, role::operator_);
   add("/queue/guards", {}, show_guards);

@@ -89,6 +89,8 @@ class virtual_cluster : private health::surroundings {
   void send(const std::string& node, const std::string& peer, const hub_message& message) override;
   void commit(std::string by, decision decide, continuation then) override;
   void tell_job(health::job_news news, continuation then) override;
+  void tell_scratch(const std::string& /*job*/, health::scratch_input /*input*/) override {}
+  void end_scratch(const std::string& /*job*/) override {}
   void await_scheduler(continuation then) override;
   void warn(const std::string& /*text*/) override {}
 

@@ -9,7 +9,10 @@
 
 #include "tools/agent/checks/check_command.hpp"
 #include "tools/agent/daemon/hook_socket.hpp"
+#include "tools/agent/daemon/job_hook.hpp"
 #include "tools/agent/exit_status.hpp"
+#include "tools/agent/scratch/node_setup.hpp"
+#include "tools/agent/scratch/stage.hpp"
 
 namespace {
 
@@ -50,7 +53,7 @@ CLI::App* add_check(CLI::App& app, agent::check_options& options) {
 
 struct hook_options {
   std::string kind;
-  std::string state_dir = "/var/lib/muster-agent";
+  std::string state_dir = agent::usual_state_dir;
   unsigned seconds = 0;
 };
 
@@ -81,6 +84,55 @@ result<> hook(const hook_options& options) {
   return reply->trouble.empty() ? result<>{} : fail(error_kind::conflict, "{}", reply->trouble);
 }
 
+CLI::App* add_job_hook(CLI::App& app, const char* name, const char* about,
+                       agent::job_hook_options& options) {
+  auto* command = app.add_subcommand(name, about);
+  const auto add = [&](const char* option, auto& into, const char* type, const char* help) {
+    return command->add_option(option, into, help)->type_name(type);
+  };
+  const CLI::Range seconds{1, 30 * 86400};
+  add("--state", options.state_dir, "DIR", "The agent's directory")->capture_default_str();
+  add("--timeout", options.seconds, "SECONDS", "For the hub's answer")->check(seconds);
+  add("--hub-wait", options.hub_seconds, "SECONDS", "How long scratch waits for a hub that is down")
+      ->capture_default_str();
+  add("--scripts", options.scripts, "DIR", "Also run the programs in it, as in prolog.d");
+  add("--script-timeout", options.script_seconds, "SECONDS", "For each of them")
+      ->check(seconds)
+      ->capture_default_str();
+  add("--spec", options.spec, "SPEC", "Ask for scratch, in place of the SPANK plugin");
+  add("--refusal-status", options.refusal_status, "N", "If scratch fails, and not by this node")
+      ->check(CLI::Range(0, 125));
+  add("--job", options.job, "ID", "Without Slurm: the job");
+  add("--uid", options.uid, "U", "Without Slurm: its user's number");
+  add("--gid", options.gid, "G", "Without Slurm: its group's number");
+  add("--user", options.user, "NAME", "Without Slurm: its user's name");
+  add("--nodes", options.nodes, "SET", "Without Slurm: all its nodes");
+  command->add_flag("--failed", options.failed, "Without Slurm: it has not ended well");
+  return command;
+}
+
+CLI::App* add_prepare(CLI::App& app, agent::prepare_options& options) {
+  auto* command = app.add_subcommand(
+      "prepare", "At boot: check the scratch device, its mount and the client module");
+  command->add_option("--config", options.settings_file, "The settings")
+      ->type_name("FILE")
+      ->default_str(usual_agent_settings);
+  command->add_option("--hostname", options.hostname, "The name to look for in the genders file")
+      ->type_name("NAME");
+  command->add_flag("--dry-run", options.is_dry_run, "Format and mount nothing");
+  return command;
+}
+
+CLI::App* add_stage(CLI::App& app, agent::stage_options& options) {
+  auto* command = app.add_subcommand("stage", "For the agent: copy a share of a tree as a user");
+  command->add_option("--uid", options.uid)->required();
+  command->add_option("--gid", options.gid)->required();
+  command->add_option("--share", options.share)->type_name("K/N")->capture_default_str();
+  command->add_option("FROM", options.from)->required();
+  command->add_option("TO", options.to)->required();
+  return command;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -96,6 +148,15 @@ int main(int argc, char** argv) {
   const auto* checking = add_check(app, to_check);
   hook_options to_hook;
   add_hook(app, to_hook);
+  agent::job_hook_options for_job;
+  const auto* prolog =
+      add_job_hook(app, "prolog", "Before a job: record it, and make its scratch", for_job);
+  const auto* epilog =
+      add_job_hook(app, "epilog", "After a job: remove its scratch, and check the node", for_job);
+  agent::prepare_options to_prepare;
+  const auto* preparing = add_prepare(app, to_prepare);
+  agent::stage_options to_stage;
+  const auto* staging = add_stage(app, to_stage);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& cause) {
@@ -104,6 +165,13 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   if (checking->parsed())
     return agent::check_command(to_check);
+  for_job.what = prolog->parsed() ? hook_kind::prolog : hook_kind::epilog;
+  if (prolog->parsed() || epilog->parsed())
+    return agent::run_job_hook(for_job);
+  if (preparing->parsed())
+    return agent::exit_status_of(agent::prepare_node(to_prepare));
+  if (staging->parsed())
+    return agent::exit_status_of(agent::stage(to_stage));
   return agent::exit_status_of(to_hook.kind.empty() ? fail("the command must come first")
                                                     : hook(to_hook));
 }

@@ -9,11 +9,11 @@ namespace muster::bench {
 
 using namespace std::chrono_literals;
 
-agent_hub::agent_hub(std::size_t nodes)
+agent_hub::agent_hub(std::size_t nodes, const std::string& settings)
     : process_{files_,
                "musterd",
                {"--data", files_ / "data", "--listen", "127.0.0.1:0", "--config",
-                files_.write("muster.toml", "[health]\ninterval = \"off\"\n")},
+                files_.write("muster.toml", "[health]\ninterval = \"off\"\n" + settings)},
                "data/client.json"} {
   std::string plan = "xname,name\n";
   for (std::size_t index = 0; index < nodes; ++index)

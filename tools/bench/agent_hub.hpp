@@ -8,9 +8,10 @@ namespace muster::bench {
 
 class agent_hub {
  public:
-  /// It has no periodic rounds.
-  explicit agent_hub(std::size_t nodes);
+  /// It has no periodic rounds. `settings` is the rest of its muster.toml.
+  explicit agent_hub(std::size_t nodes, const std::string& settings = "");
 
+  const daemon& process() const { return process_; }
   const std::vector<agent_identity>& identities() const { return identities_; }
   /// Until all are Ready, and the checks of their boots are stored.
   void await_agents();

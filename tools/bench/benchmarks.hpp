@@ -22,5 +22,6 @@ std::vector<figure> checks(effort size);
 std::vector<figure> round_trips(effort size);
 std::vector<figure> idle(effort size);
 std::vector<figure> queue(effort size);
+std::vector<figure> scratch_times(effort size);
 
 }  // namespace muster::bench

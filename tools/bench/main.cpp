@@ -28,7 +28,8 @@ constexpr auto benchmarks = std::to_array<benchmark>({{"discover", discover},
                                                       {"checks", checks},
                                                       {"rounds", round_trips},
                                                       {"idle", idle},
-                                                      {"queue", queue}});
+                                                      {"queue", queue},
+                                                      {"scratch", scratch_times}});
 
 struct report {
   bool json = false;

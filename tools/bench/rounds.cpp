@@ -1,8 +1,5 @@
 // A round of checks over many connected agents, beside a bare scatter and gather.
-#include <signal.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include <list>
 
@@ -11,57 +8,10 @@
 #include "runtime/zmq/sockets.hpp"
 #include "tools/bench/agent_hub.hpp"
 #include "tools/bench/benchmarks.hpp"
-#include "tools/sim/agents.hpp"
+#include "tools/bench/forked_agents.hpp"
 
 namespace muster::bench {
 namespace {
-
-using identities = std::vector<agent_identity>;
-
-/// An agent's socket takes two descriptors, and 20,000 is a common limit.
-constexpr std::size_t agents_per_process = 5000;
-
-/// Processes that each run a share of the agents until this value goes. Make it while this process
-/// has one thread.
-class forked_agents {
- public:
-  forked_agents(const identities& all, void (*run)(identities)) {
-    for (auto next = all.begin(); next != all.end();) {
-      const auto end = next + std::min<std::ptrdiff_t>(all.end() - next, agents_per_process);
-      const auto pid = ::fork();
-      if (pid == 0) {
-        ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-        run({next, end});
-      }
-      if (pid < 0)
-        throw failure{"cannot start a process"};
-      pids_.push_back(pid);
-      next = end;
-    }
-  }
-  forked_agents(const forked_agents&) = delete;
-  ~forked_agents() {
-    for (const auto pid : pids_) {
-      ::kill(pid, SIGKILL);
-      ::waitpid(pid, nullptr, 0);
-    }
-  }
-
- private:
-  std::vector<pid_t> pids_;
-};
-
-[[noreturn]] void simulate(identities some) {
-  std::vector<std::string> nodes;
-  nodes.reserve(some.size());
-  for (const auto& one : some)
-    nodes.push_back(one.node);
-  const auto crowd = sim::agent_crowd::start();
-  crowd->add(std::move(some));
-  crowd->boot(nodes);
-  for (;;)
-    ::pause();
-}
 
 [[noreturn]] void echo(identities some) {
   const link_context context{some.size()};

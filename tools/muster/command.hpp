@@ -68,6 +68,7 @@ commands agent_commands();
 commands health_commands();
 commands layout_commands();
 commands queue_commands();
+commands scratch_commands();
 commands dump_commands();
 commands token_commands();
 commands nodeset_commands();

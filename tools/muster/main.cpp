@@ -116,10 +116,10 @@ int main(int argc, char** argv) {
   app.fallthrough()->require_subcommand(0, 1);
 
   std::list<parsed_command> all;
-  for (const auto group :
-       {inventory_commands, history_commands, plan_commands, hardware_commands, cabling_commands,
-        boot_commands, power_commands, layout_commands, health_commands, agent_commands,
-        queue_commands, dump_commands, token_commands, nodeset_commands, probe_commands})
+  for (const auto group : {inventory_commands, history_commands, plan_commands, hardware_commands,
+                           cabling_commands, boot_commands, power_commands, layout_commands,
+                           health_commands, agent_commands, queue_commands, scratch_commands,
+                           dump_commands, token_commands, nodeset_commands, probe_commands})
     for (auto& definition : group())
       add_command(app, all.emplace_back(std::move(definition)));
   try {

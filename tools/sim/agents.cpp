@@ -7,6 +7,7 @@
 #include <future>
 #include <map>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "config/checks/check_lines.hpp"
@@ -29,6 +30,9 @@ struct simulated_agent {
   std::shared_ptr<const check_plan> checks;
   std::vector<check_fault> faults;
   unsigned flaps = 0;
+  /// What it names for scratch, where nothing listens, and what it has agreed to start.
+  std::string address;
+  std::set<scratch_id> scratch;
   /// The report of a run in which a check hangs.
   std::optional<std::pair<instant, check_report>> late;
 };
@@ -66,6 +70,24 @@ std::chrono::seconds run_checks(simulated_agent& one, const check_request& reque
   return longest;
 }
 
+/// Every phase succeeds at once.
+void obey(simulated_agent& one, const scratch_order& order) {
+  const auto& id = order.plan.id;
+  if (order.phase == scratch_phase::clean)
+    one.scratch.erase(id);
+  else if (order.phase != scratch_phase::check)
+    one.scratch.insert(id);
+  one.hub->send(
+      {.scratch = scratch_report{.id = id, .number = order.number, .address = one.address}});
+}
+
+void tell_holdings(simulated_agent& one) {
+  scratch_holdings holdings;
+  for (const auto& id : one.scratch)
+    holdings.held.push_back({id});
+  one.hub->send({.holdings = holdings});
+}
+
 class running_crowd final : public agent_crowd {
  public:
   running_crowd() {
@@ -79,6 +101,8 @@ class running_crowd final : public agent_crowd {
       for (auto& identity : identities) {
         auto& one = agents_[identity.node];
         one.identity = std::move(identity);
+        if (one.address.empty())
+          one.address = fmt::format("127.64.{}.{}", agents_.size() / 256, agents_.size() % 256);
         if (one.hub)
           connect(one);
       }
@@ -89,6 +113,7 @@ class running_crowd final : public agent_crowd {
     for_each(nodes, [this](simulated_agent& one) {
       std::erase_if(one.faults,
                     [&](auto& fault) { return !fault.survives_reboot && !one.boot_id.empty(); });
+      one.scratch.clear();
       one.boot_id = fmt::format("{:016x}", random_());
       connect(one);
     });
@@ -145,7 +170,7 @@ class running_crowd final : public agent_crowd {
   void connect(simulated_agent& one) {
     disconnect(one);
     one.hub.emplace(context_, one.identity,
-                    agent_hello{one.identity.node, one.boot_id, "simulated"});
+                    agent_hello{one.identity.node, one.boot_id, "simulated", true});
   }
 
   void run(const std::stop_token& stop) {
@@ -193,6 +218,10 @@ class running_crowd final : public agent_crowd {
                                                .fault = "a simulated agent runs no commands"}});
       if (message->check)
         check(one, *message->check);
+      if (message->scratch)
+        obey(one, *message->scratch);
+      if (message->survey)
+        tell_holdings(one);
     }
   }
 

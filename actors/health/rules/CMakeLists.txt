@@ -1,1 +1,1 @@
-muster_library(health_rules storage)
+muster_library(health_rules storage scratch_recipes)

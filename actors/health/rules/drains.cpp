@@ -1,6 +1,7 @@
 #include "actors/health/rules/drains.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "storage/plan_index.hpp"
@@ -25,15 +26,20 @@ std::string reason_for(const node_hold& hold) {
 drain_orders compare_drains(const storage::snapshot& view,
                             const std::vector<scheduler_node>& nodes) {
   std::unordered_map<std::string, std::string> wanted;
+  std::set<std::string, std::less<>> failed_hooks;
   view.each<health_record>([&](std::string_view node, const health_record& record) {
     if (const auto* hold = record.gravest())
       wanted.emplace(node, reason_for(*hold));
+    if (record.hold_of(scratch_owner) != nullptr)
+      failed_hooks.emplace(node);
   });
   const auto plan = view.plan();
   drain_orders orders;
   for (const auto& [name, drained, reason] : nodes) {
     const auto* place = plan->find(name);
-    const bool is_ours = reason.starts_with(drain_mark);
+    const bool is_ours = reason.starts_with(drain_mark) ||
+                         (place != nullptr && failed_hooks.contains(place->xname) &&
+                          (reason == "Prolog error" || reason == "Epilog error"));
     // Another hub may run the nodes that our plan lacks.
     if (place == nullptr || (!is_ours && (drained || !reason.empty())))
       continue;

@@ -1,6 +1,7 @@
 // What the scheduler has to be told so that it agrees with the holds.
 //
-// Invariant: a node whose reason there is not ours is neither resumed nor given another reason.
+// Invariant: a node whose reason there is not ours is neither resumed nor given another reason. The
+// scheduler's own word for a hook that scratch has made fail counts as ours.
 #pragma once
 
 #include "storage/node_health.hpp"

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "messages/nodeset.hpp"
+#include "messages/scratch.hpp"
 #include "storage/plan_index.hpp"
 
 namespace muster::health {
@@ -14,13 +15,10 @@ using node_names = std::set<std::string>;
 
 /// One node's epilog may come before another's prolog.
 constexpr std::chrono::minutes straggler_time{1};
-constexpr std::uint64_t max_listed_nodes = 4'000'000;
 
 node_names names_in(std::string_view folded) {
-  node_names names;
-  if (const auto parsed = nodeset::parse(folded); parsed && parsed->size() <= max_listed_nodes)
-    parsed->for_each([&](std::string_view name) { names.emplace(name); });
-  return names;
+  const auto names = unfold(folded);
+  return {names.begin(), names.end()};
 }
 
 std::string folded(const node_names& names) {
@@ -41,8 +39,13 @@ class job_change {
   void apply(const job_news& news) {
     if (!key_.empty() && news.from_scheduler && news.time < record_.ended.value_or(record_.started))
       return;
-    if (key_.empty() || is_new_run(news))
+    // A node has died with no epilog, and the job is queued again before anybody has said so.
+    const bool is_restart = news.attempt > record_.attempt && running_.size() < nodes_.size();
+    if (is_restart && !running_.empty())
+      end_nodes({.from_scheduler = true, .failed = true, .time = news.time, .wants_checks = true});
+    if (key_.empty() || is_restart || is_new_run(news))
       begin(news);
+    record_.attempt = std::max(record_.attempt, news.attempt);
     news.what == job_news::kind::started ? add_nodes(news) : end_nodes(news);
   }
 

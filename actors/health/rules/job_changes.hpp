@@ -20,6 +20,7 @@ struct job_news {
   timestamp time;
   /// The nodes on which it ends owe checks.
   bool wants_checks = false;
+  std::uint32_t attempt = 0;
 };
 
 /// All the news is of one job. Returns whether that is running afterwards.

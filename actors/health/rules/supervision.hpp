@@ -6,6 +6,7 @@
 
 #include "actors/health/rules/commands.hpp"
 #include "actors/health/rules/rounds.hpp"
+#include "actors/health/rules/scratch_desk.hpp"
 
 namespace muster::health {
 
@@ -16,6 +17,8 @@ using link_news = std::shared_ptr<std::vector<link_arrival>>;
 /// From the scheduler's listing.
 struct jobs_differ {
   std::vector<job_news> news;
+  /// The ids of those that it is ending.
+  std::vector<std::string> ending;
 };
 /// Asks for the supervisor's counts.
 struct status_request {
@@ -27,7 +30,8 @@ struct resumption {
 };
 
 using health_input = std::variant<tick, facts_changed, link_news, check_config, round_order,
-                                  exec_request, jobs_differ, status_request, resumption>;
+                                  exec_request, jobs_differ, status_request, resumption,
+                                  scratch_restored, scratch_wish, scratch_says>;
 
 struct supervision_options {
   std::chrono::milliseconds heartbeat{};
@@ -36,6 +40,7 @@ struct supervision_options {
   bool releases_admindown = true;
   std::uint64_t seed = 0;
   breaker_terms breaker;
+  scratch_terms scratch;
 };
 
 class supervision {
@@ -56,13 +61,17 @@ class supervision {
   void on(exec_request request) { commands_.begin(std::move(request)); }
   void on(jobs_differ differences);
   void on(const status_request& request) const;
+  void on(scratch_restored stored) { scratch_.restore(std::move(stored)); }
+  void on(scratch_wish wish) { scratch_.take(std::move(wish)); }
+  void on(const scratch_says& said) { scratch_.take(said); }
   static void on(const resumption& later) { later.run(); }
 
   void read_facts_again();
   void take_hook(const std::string& node, const hook_call& call);
-  void answer_hook(const std::string& node, std::uint64_t number, std::string trouble);
-  void answer_when_drained(const std::string& node, std::uint64_t number,
-                           const health_record& record);
+  void await_scratch(const std::string& node, const hook_call& call);
+  void answer_hook(const std::string& node, hook_reply reply);
+  /// After the checks that the node owes.
+  void answer_when_drained(const std::string& node, hook_reply reply);
   void tell_job(job_news news, surroundings::continuation then);
 
   surroundings& world_;
@@ -71,8 +80,13 @@ class supervision {
   attendance agents_;
   rounds rounds_;
   commands commands_{world_, clock_, agents_};
+  scratch_terms scratch_terms_;
+  scratch_desk scratch_{world_, clock_, agents_, scratch_terms_};
   bool checks_after_every_job_ = false;
   instant next_periodic_;
+  /// When the scheduler is to be compared again, since a hook's failure has given a reason of its
+  /// own.
+  std::set<instant> late_passes_;
 
   std::set<std::string> stale_;
   bool is_reading_ = false;

@@ -1,1 +1,1 @@
-muster_library(agent_daemon agent_checks runtime_http runtime_zmq)
+muster_library(agent_daemon agent_checks agent_scratch runtime_http runtime_zmq)

@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <map>
 
 #include "config/files.hpp"
@@ -12,6 +13,7 @@
 #include "runtime/process/system.hpp"
 #include "tools/agent/daemon/hook_socket.hpp"
 #include "tools/agent/daemon/hub_connection.hpp"
+#include "tools/agent/scratch/keeper.hpp"
 
 namespace muster::agent {
 namespace {
@@ -25,31 +27,11 @@ constexpr std::size_t max_callers = 128;
 
 /// The kernel's, which may have a domain, if that is the node's at all.
 std::string hostname_for(const agent_identity& identity) {
-  std::array<char, 256> text{};
-  ::gethostname(text.data(), text.size() - 1);
-  const std::string own{text.data()};
+  const auto own = host_name();
   const auto short_form = [](std::string_view name) { return name.substr(0, name.find('.')); };
   return identity.name.empty() || equal_ignoring_case(short_form(own), short_form(identity.name))
              ? own
              : identity.name;
-}
-
-result<> add_settings(daemon_options& options) {
-  constexpr std::size_t max_bytes = 1 << 20;
-  if (options.settings_file.empty() && ::access(usual_settings_file, F_OK) != 0)
-    return {};
-  const auto path = options.settings_file.empty() ? usual_settings_file : options.settings_file;
-  const auto bytes = read_file(path, max_bytes);
-  if (!bytes)
-    return pass(bytes);
-  const auto text = decode_text(*bytes);
-  const auto read =
-      text ? read_agent_settings(*text, path) : fail("{}: {}", path, text.error().message);
-  if (!read)
-    return pass(read);
-  options.work.allow_exec |= read->allow_exec;
-  std::ranges::copy(read->checks, std::back_inserter(options.work.check_files));
-  return {};
 }
 
 descriptor stop_signals() {
@@ -62,10 +44,12 @@ descriptor stop_signals() {
 class running_agent {
  public:
   running_agent(const agent_identity& identity, agent_hello hello, hook_listener hooks,
-                std::shared_ptr<errands> work)
+                std::shared_ptr<errands> work, scratch_node here)
       : hub_{context_, identity, std::move(hello)},
         hooks_{std::move(hooks)},
-        work_{std::move(work)} {}
+        work_{std::move(work)},
+        scratch_{std::make_shared<scratch_keeper>(std::move(here),
+                                                  std::bind_front(&errands::hand_in, work_))} {}
 
   result<> run() {
     for (;;) {
@@ -92,6 +76,7 @@ class running_agent {
     }
     hub_.say_goodbye();
     work_->stop();
+    scratch_->stop();
     return {};
   }
 
@@ -99,6 +84,8 @@ class running_agent {
   struct open_hook {
     hook_caller from;
     instant since;
+    /// Since when the hub is out of reach.
+    std::optional<instant> cut_off;
   };
 
   result<> take(hub_message message) {
@@ -114,6 +101,10 @@ class running_agent {
       work_->begin(std::move(*message.check));
     if (message.exec)
       work_->begin(*message.exec);
+    if (message.scratch)
+      scratch_->begin(std::move(*message.scratch));
+    if (message.survey)
+      scratch_->survey();
     if (const auto hook = open_.extract(message.hook ? message.hook->number : 0))
       answer_hook(hook.mapped().from.socket, *message.hook);
     return {};
@@ -135,15 +126,23 @@ class running_agent {
   }
 
   bool send(open_hook& hook) {
+    hook.cut_off.reset();
     hook.from.call.age_ms = (clock::now() - hook.since) / std::chrono::milliseconds{1};
     return hub_.send({.hook = hook.from.call});
   }
 
-  /// No job waits for a hub that is gone. News of jobs is kept for its return.
+  /// Only a job that asks for scratch waits for a hub that is gone, and not for long. News of jobs
+  /// is kept for its return.
   void give_up_waiting() {
-    for (auto& [number, hook] : open_)
+    for (auto& [number, hook] : open_) {
+      auto& call = hook.from.call;
+      hook.cut_off = hook.cut_off.value_or(clock::now());
+      if (clock::now() < *hook.cut_off + std::chrono::milliseconds{call.hub_wait_ms})
+        continue;
+      call.scratch.reset();
       answer_hook(std::exchange(hook.from.socket, descriptor{}),
                   {number, "the hub is out of reach"});
+    }
     std::erase_if(open_, [](auto& one) { return one.second.from.call.what == hook_kind::health; });
   }
 
@@ -159,6 +158,7 @@ class running_agent {
   hub_connection hub_;
   hook_listener hooks_;
   std::shared_ptr<errands> work_;
+  std::shared_ptr<scratch_keeper> scratch_;
   std::map<std::uint64_t, open_hook> open_;
   std::uint64_t last_number_ = 0;
   std::string trouble_;
@@ -167,8 +167,11 @@ class running_agent {
 }  // namespace
 
 result<> run_daemon(daemon_options options) {
-  if (auto added = add_settings(options); !added)
-    return added;
+  const auto settings = load_agent_settings(options.settings_file);
+  if (!settings)
+    return pass(settings);
+  options.work.allow_exec |= settings->allow_exec;
+  std::ranges::copy(settings->checks, std::back_inserter(options.work.check_files));
   auto hooks = listen_for_hooks(options.work.state_dir);
   if (!hooks)
     return pass(hooks);
@@ -180,13 +183,18 @@ result<> run_daemon(daemon_options options) {
     return fail("{} holds no boot id", options.boot_id_file);
   if (options.work.hostname.empty())
     options.work.hostname = hostname_for(*identity);
+  std::error_code ignored;
+  scratch_node here{identity->node, options.work.hostname, identity->hub,
+                    std::filesystem::canonical(options.work.state_dir, ignored), settings->scratch};
+  remove_old_notes(here.state_dir);
   auto work = errands::make(std::move(options.work));
   if (!work)
     return pass(work);
   return running_agent{*identity,
-                       {identity->node, std::string{trim(*boot_id)}, options.version},
+                       {identity->node, std::string{trim(*boot_id)}, options.version, true},
                        std::move(*hooks),
-                       std::move(*work)}
+                       std::move(*work),
+                       std::move(here)}
       .run();
 }
 

@@ -6,12 +6,10 @@
 
 namespace muster::agent {
 
-inline constexpr const char* usual_settings_file = "/etc/muster/agent.toml";
-
 struct daemon_options {
   identity_source identity;
   errand_options work;
-  /// Empty for `usual_settings_file`, which need not exist.
+  /// Empty for `usual_agent_settings`, which need not exist.
   std::string settings_file;
   std::string boot_id_file = "/proc/sys/kernel/random/boot_id";
   std::string version;

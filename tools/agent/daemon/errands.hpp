@@ -31,6 +31,8 @@ class errands : public std::enable_shared_from_this<errands> {
   void begin(check_order order);
   void begin(const exec_order& order);
 
+  /// From any thread.
+  void hand_in(agent_message message);
   /// Readable while there is something to `collect`.
   int descriptor() const { return news_.get(); }
   std::vector<agent_message> collect();
@@ -41,7 +43,6 @@ class errands : public std::enable_shared_from_this<errands> {
   explicit errands(errand_options options);
 
   bool run_aside(std::function<agent_message()> work);
-  void hand_in(agent_message message);
   result<std::vector<check_file>> own_files() const;
   check_report check(const check_order& order);
   exec_report execute(const exec_order& order) const;

@@ -16,6 +16,8 @@ namespace muster::agent {
 namespace {
 
 constexpr const char* socket_name = "agent.sock";
+/// A prolog names all the nodes of its job.
+constexpr std::size_t max_packet_bytes = 96 << 10;
 constexpr std::chrono::milliseconds time_to_speak{500};
 
 descriptor open_directory(const std::string& path) {
@@ -31,7 +33,7 @@ int reach(int (*act)(int, const sockaddr*, socklen_t), const descriptor& socket,
 }
 
 std::string receive(const descriptor& socket, std::chrono::milliseconds patience) {
-  std::array<char, 8192> packet{};
+  std::vector<char> packet(max_packet_bytes);
   pollfd wanted{socket.get(), POLLIN, 0};
   if (::poll(&wanted, 1, static_cast<int>(patience.count())) <= 0)
     return {};
@@ -43,12 +45,12 @@ void send(const descriptor& socket, const std::string& packet) {
   ::send(socket.get(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+}  // namespace
+
 std::string variable(const char* name) {
   const char* text = std::getenv(name);
   return text == nullptr ? "" : text;
 }
-
-}  // namespace
 
 result<hook_listener> listen_for_hooks(const std::string& state_dir) {
   std::error_code ignored;
@@ -85,10 +87,13 @@ result<hook_reply> call_agent(const std::string& state_dir, const hook_call& cal
                               std::chrono::milliseconds patience) {
   const descriptor socket{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (reach(::connect, socket, open_directory(state_dir)) != 0)
-    return fail(error_kind::unavailable, "no agent answers in {}: {}", state_dir,
+    return fail(error_kind::not_found, "no agent answers in {}: {}", state_dir,
                 std::strerror(errno));
   send(socket, encode(agent_message{.hook = call}));
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   const auto reply = decode<hook_reply>(receive(socket, patience));
+  if (!reply && std::chrono::steady_clock::now() < deadline)
+    return fail(error_kind::not_found, "the agent has gone without an answer");
   return reply ? reply : fail(error_kind::unavailable, "the hub has not answered in time");
 }
 

@@ -25,9 +25,12 @@ struct hook_caller {
 std::optional<hook_caller> accept_hook(const hook_listener& listener);
 void answer_hook(const descriptor& caller, const hook_reply& reply);
 
-/// The hook's side.
+/// The hook's side. It fails with `not_found` if the agent is not there.
 result<hook_reply> call_agent(const std::string& state_dir, const hook_call& call,
                               std::chrono::milliseconds patience);
+
+/// Empty if it is not set.
+std::string variable(const char* name);
 
 /// From the variables that Slurm gives to a prolog or an epilog.
 result<hook_call> hook_from_environment(hook_kind what);

@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 
 #include "config/files.hpp"
+#include "config/settings.hpp"
 #include "messages/codec.hpp"
 #include "tools/agent/daemon/daemon.hpp"
 #include "tools/agent/exit_status.hpp"
@@ -80,8 +81,7 @@ CLI::App* add_run(CLI::App& app, agent::daemon_options& options) {
       "From `muster agent enroll`; fetched at boot if it is missing")
       ->required();
   add("--state", options.work.state_dir, "DIR", "The agent's own directory")->required();
-  add("--config", options.settings_file, "FILE", "The settings")
-      ->default_str(agent::usual_settings_file);
+  add("--config", options.settings_file, "FILE", "The settings")->default_str(usual_agent_settings);
   add("--checks", options.work.check_files, "FILE",
       "Checks to run beside the hub's; may be repeated");
   command->add_flag("--allow-exec", options.work.allow_exec, "Run the commands of `muster exec`");

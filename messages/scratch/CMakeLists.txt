@@ -1,0 +1,1 @@
+muster_library(scratch_recipes messages)

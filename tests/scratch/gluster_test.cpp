@@ -1,0 +1,204 @@
+// Real GlusterFS, through `muster scratch`.
+#include <csignal>
+#include <filesystem>
+
+#include <boost/test/unit_test.hpp>
+
+#include "tests/scratch/node_room.hpp"
+
+using namespace muster;
+using namespace muster::test;
+
+namespace {
+
+constexpr int user = 4001;
+constexpr int other_user = 4002;
+
+std::string up(node_room& room, const std::string& job, const std::string& set,
+               const std::string& spec) {
+  return room
+      .json(fmt::format("scratch up {} {} --uid {} --spec {}", job, set, user, spec))["mount"]
+      .text();
+}
+
+/// Requires a failure, and returns its text.
+std::string refusal(node_room& room, const std::string& set, const std::string& spec) {
+  const auto ran = room.attempt(fmt::format("scratch up 9 {} --uid {} --spec {}", set, user, spec));
+  BOOST_REQUIRE(ran.status != 0);
+  return ran.errors;
+}
+
+value cause_of(node_room& room, const value& event) {
+  return room.events(fmt::format("--since {}", event["cause"].integer() - 1)).at(0);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(gluster_test)
+
+BOOST_AUTO_TEST_CASE(jobs_share_nodes_and_outlive_crashes_and_leave_nothing) {
+  if (!can_run())
+    return;
+  node_room room{4};
+  const auto first = up(room, "1", "cn[1-4]", "ram=64M");
+  const auto second = up(room, "2", "cn[2-4]", "disk,prefer-local,storage=2,storage-on=last");
+  BOOST_TEST(first == room.mount_of("1"));
+  BOOST_TEST(up(room, "1", "cn[1-2],cn[3-4]", "RAM=64m") == first);
+  BOOST_TEST(room.attempt("scratch up 1 cn1 --uid 7").errors.contains("has a scratch already"));
+
+  // The file is larger than any one node's share.
+  room.must(1,
+            room.as(user, "head -c 100M /dev/urandom | tee " + first + "/big | cksum >home/sum"));
+  room.must(3, room.as(user, "cksum <" + first + "/big | cmp - home/sum"));
+  BOOST_TEST(room.on(3, room.as(other_user, "ls " + first)).errors.contains("Permission denied"));
+  BOOST_TEST(room.on(3, room.as(user, "ls local/state/scratch")).status != 0);
+  room.must(4, room.as(user, "for n in 1 2 3 4 5 6; do echo $n >" + second + "/f$n; done"));
+  BOOST_TEST(room.must(4, "ls disk/*/2@*/brick | wc -l") == "6");
+  BOOST_TEST(room.must(2, "ls " + second + " | wc -l") == "6");
+
+  const auto secret = room.must(1, "sed -n 's/.*password //p' local/state/scratch/1@*/brick.vol");
+  BOOST_TEST(secret.size() == 64U);
+  BOOST_TEST(room.on(2, "grep -q " + secret + " local/state/scratch/2@*/client.vol").status == 1);
+  BOOST_TEST(!(room.muster("scratch list --json") + room.muster("events --json --since 0"))
+                  .contains(secret));
+
+  room.stop_hub(SIGKILL);
+  room.kill_agent(2);
+  room.restart_hub();
+  room.start_agent(2);
+  room.must(2, room.as(user, "ln -s $PWD/home " + second + "/link; cksum <" + first +
+                                 "/big | cmp - home/sum"));
+  room.muster("scratch down 2");
+  BOOST_TEST(std::filesystem::exists(room.dir / "home/sum"));
+  BOOST_TEST(room.state_of("1") == "ready");
+  room.must(4, room.as(user, "cksum <" + first + "/big | cmp - home/sum"));
+  room.muster("scratch down 1");
+  BOOST_TEST(room.leftovers() == "");
+  BOOST_TEST(room.json("scratch list").items().empty());
+  BOOST_TEST(room.json("scratch list --at seq:" + to_json(room.await_event("scratch.ready")["seq"]))
+                 .items()
+                 .size() == 1U);
+  BOOST_TEST(room.health_of("cn[1-4]") == "up up up up");
+}
+
+BOOST_AUTO_TEST_CASE(a_node_that_dies_owes_its_clean_up_and_the_others_are_released) {
+  if (!can_run())
+    return;
+  node_room room{3};
+  up(room, "1", "cn[1-3]", "disk");
+  room.kill_agent(3);
+  const auto ended = room.attempt("scratch down 1");
+  BOOST_TEST(ended.errors.contains("cn3 did not clean up"));
+  BOOST_TEST(room.health_of("cn[1-3]") == "up up unavail");
+  BOOST_TEST(room.state_of("1") == "owed");
+  const auto held = room.await_event("node.health");
+  BOOST_TEST(held["data"]["owner"].text() == "scratch");
+  BOOST_TEST(cause_of(room, held)["type"].text() == "scratch.owed");
+
+  // The job is queued again, and gets the ports that the dead node still has in use.
+  up(room, "1", "cn[1-2]", "ram=32M");
+  room.stop_hub(SIGKILL);
+  room.restart_hub();
+  room.start_agent(3);
+  wait_until("it is released", [&] { return room.health_of("cn3") == "up"; });
+  BOOST_TEST(room.on(3, "sh leftovers.sh").output == "");
+  BOOST_TEST(room.state_of("1") == "ready");
+  room.muster("scratch down 1");
+  BOOST_TEST(room.leftovers() == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_failed_start_rolls_back_and_holds_only_the_faulty_node) {
+  if (!can_run())
+    return;
+  node_room room{4, "max_ram = '1G'\nstart_timeout = '5s'\n", "attribute = 'scratch'\n"};
+  BOOST_TEST(refusal(room, "cn1", "ram=2G").contains("more than the 1G"));
+  BOOST_TEST(refusal(room, "cn1", "mirror").contains("two storage servers"));
+  BOOST_TEST(refusal(room, "cn[3-4]", "ram=32M").contains("cn4: it offers no scratch"));
+  BOOST_TEST(refusal(room, "cn[4-5]", "ram=32M").contains("no agent is enrolled for cn5"));
+  BOOST_TEST(refusal(room, "cn[1-2]", "in=/no/such").contains("cn[1-2]: cannot read /no/such"));
+  BOOST_TEST(room.health_of("cn[1-4]") == "up up up up");
+
+  room.dir.write("programs/glusterfsd",
+                 "#!/bin/sh\n[ $(hostname) = cn2 ] && { echo no way; exit 1; }\n"
+                 "exec /usr/sbin/glusterfsd \"$@\"\n");
+  room.must(0, "chmod +x programs/glusterfsd");
+  BOOST_TEST(
+      refusal(room, "cn[1-3]", "ram=32M").contains("cn2: the storage daemon has ended: no way"));
+  BOOST_TEST(room.leftovers() == "");
+  BOOST_TEST(room.health_of("cn[1-3]") == "up admindown up");
+  BOOST_TEST(cause_of(room, room.await_event("node.health"))["type"].text() == "scratch.failed");
+  room.must(0, "rm programs/glusterfsd");
+  room.muster("health up cn2");
+
+  room.must(3, "umount disk");
+  BOOST_TEST(refusal(room, "cn[1-3]", "disk").contains("root file system") ==
+             (room.must(0, "stat -c %d .") == room.must(0, "stat -c %d /")));
+  room.muster("health up cn3");
+
+  // It reaches the hub, and no other node.
+  room.must(1, "ip route add prohibit 192.0.2.12; ip route add prohibit 192.0.2.13");
+  refusal(room, "cn[1-3]", "ram=32M");
+  BOOST_TEST(room.health_of("cn[1-3]") == "admindown up up");
+  BOOST_TEST(room.leftovers() == "");
+}
+
+BOOST_AUTO_TEST_CASE(data_is_staged_as_the_user_and_kept_if_it_cannot_be_staged_out) {
+  if (!can_run())
+    return;
+  node_room room{3, "keep = '3s'\n"};
+  room.must(0, room.as(user,
+                       "mkdir -p home/in/a/b; cd home/in; ln -s /etc/shadow link; "
+                       "for n in $(seq 20); do echo $n >a/b/$n; done"));
+  room.must(0, "mkdir home/closed; mkdir -m 700 home/private");
+  BOOST_TEST(refusal(room, "cn1", "in=" + room.dir / "home/private").contains("Permission denied"));
+
+  const auto mount = up(room, "1", "cn[1-3]",
+                        fmt::format("ram=32M,in={0}/in,out={0}/closed/out", room.dir / "home"));
+  room.must(2, room.as(user, "diff -r --no-dereference home/in " + mount + "; echo new >" + mount +
+                                 "/a/result"));
+  const auto ended = room.attempt("scratch down 1");
+  BOOST_TEST(ended.status == 1);
+  BOOST_TEST(ended.errors.contains("the data is kept in " + mount));
+  room.must(0, fmt::format("chown {} home/closed", user));
+  room.muster("scratch down 1");
+  BOOST_TEST(
+      room.must(0, "cd home/closed/out; stat -c %u a/result; ls a/b | wc -l; readlink link") ==
+      "4001\n20\n/etc/shadow");
+  BOOST_TEST(room.leftovers() == "");
+
+  // What a dead server had is missing, so the copy does not count, and in time the data goes.
+  up(room, "2", "cn[1-3]", "ram=32M,out=" + room.dir / "home/out");
+  room.must(2, "kill -9 " + room.pid_of("2", "storage"));
+  BOOST_TEST(room.await_event("scratch.server_lost")["subject"].text() == "x1000c0s0b0n1");
+  BOOST_TEST(room.attempt("scratch down 2").errors.contains("the data is kept"));
+  room.await_clean();
+  BOOST_TEST(room.health_of("cn[1-3]") == "up up up");
+}
+
+BOOST_AUTO_TEST_CASE(ports_in_use_are_passed_over_and_an_unknown_scratch_is_collected) {
+  if (!can_run())
+    return;
+  node_room room{2};
+  const auto squatter = room.spawn(
+      room.command(2,
+                   "exec python3 -c \"import socket, time; s = socket.create_server(('', 21003)); "
+                   "open('listening', 'w'); time.sleep(60)\""),
+      "squatter");
+  wait_until("it listens", [&] { return std::filesystem::exists(room.dir / "listening"); });
+  up(room, "1", "cn[1-2]", "ram=32M");
+  BOOST_TEST(room.json("scratch list").items().at(0)["port"].integer() == 21016);
+
+  // A record of a process id that has passed to another, and things that are not ours.
+  room.kill_agent(1);
+  room.must(1,
+            "d=local/state/scratch/7@1; mkdir -p $d disk/muster-x1000c0s0b0n0/7@1 disk/theirs;"
+            "{ cat /proc/sys/kernel/random/boot_id; awk '{ $22 = 1; print }' /proc/" +
+                room.pid_of("1", "storage") + "/stat; } >$d/storage.pid");
+  room.start_agent(1);
+  BOOST_TEST(room.await_event("scratch.collected")["data"]["job"].text() == "7");
+  room.must(1, "test -d disk/theirs; kill -0 " + room.pid_of("1", "storage"));
+  room.muster("scratch down 1");
+  BOOST_TEST(room.leftovers() == "");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

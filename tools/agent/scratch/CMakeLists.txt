@@ -1,0 +1,1 @@
+muster_library(agent_scratch config scratch_recipes runtime_process)
