@@ -7,10 +7,11 @@
 #include "messages/scratch_spec.hpp"
 #include "tools/agent/scratch/notes.hpp"
 
+// The header declares the callbacks with C++ linkage.
 #pragma GCC visibility push(default)
+extern "C" {
 #include <slurm/spank.h>
 
-extern "C" {
 extern const char plugin_name[] = "muster-scratch";
 extern const char plugin_type[] = "spank";
 extern const unsigned plugin_version = SLURM_VERSION_NUMBER;
