@@ -143,8 +143,8 @@ class real_nodes {
     const auto all = must(scratch::cast::of({.id = {"1", 1},
                                              .spec = "ram=64M",
                                              .mount = "/1",
-                                             .nodes = fold(names),
-                                             .storage = fold(names),
+                                             .nodes = muster::fold(names),
+                                             .storage = muster::fold(names),
                                              .port = bare_port,
                                              .addresses = fold_addresses(addresses)}));
     for (const auto& name : names)
