@@ -74,7 +74,8 @@ std::string client_file(const cast& all, const place& here, const std::vector<se
   return text +
          volume("stripes", "features/shard",
                 {is_small ? "shard-block-size 4MB" : "shard-block-size 64MB"}, {"spread"}) +
-         volume("scratch", "performance/write-behind", {}, {"stripes"});
+         volume("behind", "performance/write-behind", {}, {"stripes"}) +
+         volume("scratch", "meta", {"meta-dir-name ." + here.secret}, {"behind"});
 }
 
 words daemon(const char* program, const std::string& file) {
@@ -126,12 +127,17 @@ class gluster_backend final : public backend {
   /// The client also mounts with no brick at all, so only its own count of connections is proof.
   static actions mount(const cast& all, const place& here, const std::vector<server>& bricks) {
     const auto file = here.directory + "/client.vol";
+    // The usual .meta shows the secret to the user, who could then pass for root with the bricks.
+    // So that gets a name which no path has, and ours one that is on no command line.
+    const auto meta = here.directory + "/meta";
     auto client = daemon("glusterfs", file);
-    client.insert(client.end(), {"--fuse-mountopts=nosuid,nodev", all.plan.mount});
+    client.insert(client.end(), {"--xlator-option=meta-autoload.meta-dir-name=/",
+                                 "--fuse-mountopts=nosuid,nodev", all.plan.mount});
     words probe{"cat"};
     for (std::size_t index = 0; index < bricks.size(); ++index)
-      probe.push_back(fmt::format("{}/.meta/graphs/active/c{}/private", all.plan.mount, index));
+      probe.push_back(fmt::format("{}/graphs/active/c{}/private", meta, index));
     return {write_file{file, client_file(all, here, bricks)}, start_daemon{"client", client},
+            make_link{meta, all.plan.mount + "/." + here.secret},
             await_output{"every brick is connected", probe, {"connected = 1"}, bricks.size()},
             await_output{"it is the user's alone",
                          {"stat", "--format=%u:%g=%a.", all.plan.mount},

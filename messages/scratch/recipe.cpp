@@ -8,6 +8,9 @@ namespace {
 struct describer {
   std::string operator()(const make_directory& step) const { return "mkdir " + step.path; }
   std::string operator()(const write_file& step) const { return "write " + step.path; }
+  std::string operator()(const make_link& step) const {
+    return fmt::format("ln -s {} {}", step.target, step.path);
+  }
   std::string operator()(const set_attribute& step) const {
     return fmt::format("setfattr -n {} -v 0x{} {}", step.name, step.hex, step.path);
   }

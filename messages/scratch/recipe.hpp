@@ -19,6 +19,10 @@ struct write_file {
   std::string path;
   std::string content;
 };
+struct make_link {
+  std::string path;
+  std::string target;
+};
 struct set_attribute {
   std::string path;
   std::string name;
@@ -47,8 +51,8 @@ struct await_output {
 /// Fails unless the mount table has the file system.
 struct expect_mount {};
 
-using action = std::variant<make_directory, write_file, set_attribute, run_once, start_daemon,
-                            await_output, expect_mount>;
+using action = std::variant<make_directory, write_file, make_link, set_attribute, run_once,
+                            start_daemon, await_output, expect_mount>;
 using actions = std::vector<action>;
 
 /// As a line of a script, with no file's content.

@@ -1,4 +1,4 @@
-// Events: all of them in order, or those of one location or one serial.
+// Events: all of them in order, or those of one location, serial or job.
 #include <algorithm>
 
 #include "messages/xname.hpp"
@@ -73,6 +73,8 @@ reply show_history(const snapshot& view, const api_call& call) {
     return fail("the history of the whole system is `muster events`");
   if (!xname.empty())
     add_location(found, view, xname);
+  if (call["name"].starts_with("job:"))
+    add_about(found, view, call["name"], [](const value&) { return true; });
   add_former_places(found, view, to_lower(call["name"]));
   add_serial(found, view, serial_key(call["name"]));
   if (found.empty() && plan->at(holder_of(xname)) == nullptr)

@@ -53,7 +53,7 @@ BOOST_AUTO_TEST_CASE(jobs_share_nodes_and_outlive_crashes_and_leave_nothing) {
   BOOST_TEST(room.on(3, room.as(other_user, "ls " + first)).errors.contains("Permission denied"));
   BOOST_TEST(room.on(3, room.as(user, "ls local/state/scratch")).status != 0);
   room.must(4, room.as(user, "for n in 1 2 3 4 5 6; do echo $n >" + second + "/f$n; done"));
-  BOOST_TEST(room.must(4, "ls disk/*/2@*/brick | wc -l") == "6");
+  BOOST_TEST(room.must(4, "ls disk/*-2@*/brick | wc -l") == "6");
   BOOST_TEST(room.must(2, "ls " + second + " | wc -l") == "6");
 
   const auto secret = room.must(1, "sed -n 's/.*password //p' local/state/scratch/1@*/brick.vol");
@@ -61,6 +61,11 @@ BOOST_AUTO_TEST_CASE(jobs_share_nodes_and_outlive_crashes_and_leave_nothing) {
   BOOST_TEST(room.on(2, "grep -q " + secret + " local/state/scratch/2@*/client.vol").status == 1);
   BOOST_TEST(!(room.muster("scratch list --json") + room.muster("events --json --since 0"))
                   .contains(secret));
+
+  const auto search =
+      fmt::format("grep -rs {0} /proc/[0-9]*/cmdline {1}/.meta/graphs/active/c0/options",
+                  secret.substr(0, 16) + "[" + secret[16] + "]", first);
+  BOOST_TEST(room.on(1, room.as(user, search)).output == "");
 
   room.stop_hub(SIGKILL);
   room.kill_agent(2);
@@ -127,8 +132,17 @@ BOOST_AUTO_TEST_CASE(a_failed_start_rolls_back_and_holds_only_the_faulty_node) {
   BOOST_TEST(room.leftovers() == "");
   BOOST_TEST(room.health_of("cn[1-3]") == "up admindown up");
   BOOST_TEST(cause_of(room, room.await_event("node.health"))["type"].text() == "scratch.failed");
-  room.must(0, "rm programs/glusterfsd");
   room.muster("health up cn2");
+
+  room.dir.write("programs/glusterfsd", "#!/bin/sh\nexec sleep 60\n");
+  const auto starting = room.spawn(room.command(0, "muster scratch up 8 cn[1-3] --uid 1"), "up");
+  wait_until("it is starting", [&] { return room.state_of("8") == "starting"; });
+  room.muster("scratch down 8");
+  BOOST_TEST(starting->wait(std::chrono::minutes{1}).value_or(0) == 1);
+  BOOST_TEST(content_of(room.dir / "up.err").contains("has cancelled the start"));
+  BOOST_TEST(room.on(1, "grep -a 'slee[p].60' /proc/[0-9]*/cmdline").output + room.leftovers() ==
+             "");
+  room.must(0, "rm programs/glusterfsd");
 
   room.must(3, "umount disk");
   BOOST_TEST(refusal(room, "cn[1-3]", "disk").contains("root file system") ==
@@ -191,12 +205,13 @@ BOOST_AUTO_TEST_CASE(ports_in_use_are_passed_over_and_an_unknown_scratch_is_coll
   // A record of a process id that has passed to another, and things that are not ours.
   room.kill_agent(1);
   room.must(1,
-            "d=local/state/scratch/7@1; mkdir -p $d disk/muster-x1000c0s0b0n0/7@1 disk/theirs;"
+            "d=local/state/scratch/7@1; mkdir -p $d disk/muster-x1000c0s0b0n0-7@1; "
+            "install -d -o 4002 disk/muster-x1000c0s0b0n0-8@1;"
             "{ cat /proc/sys/kernel/random/boot_id; awk '{ $22 = 1; print }' /proc/" +
                 room.pid_of("1", "storage") + "/stat; } >$d/storage.pid");
   room.start_agent(1);
   BOOST_TEST(room.await_event("scratch.collected")["data"]["job"].text() == "7");
-  room.must(1, "test -d disk/theirs; kill -0 " + room.pid_of("1", "storage"));
+  room.must(1, "test -d disk/*-8@1; kill -0 " + room.pid_of("1", "storage"));
   room.muster("scratch down 1");
   BOOST_TEST(room.leftovers() == "");
 }

@@ -31,7 +31,8 @@ wait
 constexpr std::string_view leftovers_script = R"(
 grep -al 'gluste[r]\|beegf[s]-' /proc/[0-9]*/cmdline
 grep -o " $PWD/\(local\|disk\)/[^ ]*" /proc/self/mounts
-find local/state/scratch local/state/scratch-notes local/mounts disk/muster-* -mindepth 1 -maxdepth 1
+find local/state/scratch local/state/scratch-notes local/mounts -mindepth 1 -maxdepth 1
+find disk -maxdepth 1 -name 'muster-*' -user root
 )";
 
 }  // namespace

@@ -137,6 +137,33 @@ BOOST_AUTO_TEST_CASE(hooks_work_with_no_scheduler_and_one_node_cannot_stage_on_o
   BOOST_TEST(room.on(2, "muster-agent prolog" + job + "5").status == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_job_that_is_queued_again_gets_a_new_scratch_whatever_epilogs_were_lost) {
+  if (!can_run())
+    return;
+  node_room room{2};
+  const auto hook = [&](int node, const char* kind, int attempt, const char* nodes) {
+    return room.must(node,
+                     fmt::format("SLURM_JOB_ID=7 SLURM_JOB_UID=4001 SLURM_JOB_RESTART_COUNT={} "
+                                 "SLURM_NODELIST={} SPANK_MUSTER_SCRATCH=ram=32M "
+                                 "muster-agent {} --state local/state",
+                                 attempt, nodes, kind));
+  };
+  const auto mount = room.mount_of("7");
+  hook(1, "prolog", 0, "cn[1-2]");
+  room.must(2, "touch " + mount + "/old");
+  BOOST_TEST(hook(1, "prolog", 1, "cn[1-2]") == "MUSTER_SCRATCH=" + mount);
+  BOOST_TEST(hook(2, "prolog", 1, "cn[1-2]") == "MUSTER_SCRATCH=" + mount);
+  BOOST_TEST(room.must(2, "ls " + mount) == "");
+
+  room.kill_agent(2);
+  hook(1, "epilog", 1, "cn[1-2]");
+  BOOST_TEST(room.health_of("cn[1-2]") == "up unavail");
+  BOOST_TEST(hook(1, "prolog", 2, "cn1") == "MUSTER_SCRATCH=" + mount);
+  hook(1, "epilog", 2, "cn1");
+  BOOST_TEST(room.on(1, "sh leftovers.sh").output == "");
+  BOOST_TEST(room.muster("history job:7").contains("scratch.owed"));
+}
+
 BOOST_AUTO_TEST_CASE(prepare_formats_only_a_blank_device_that_is_named) {
   if (!can_run({"/dev/loop-control", "/usr/sbin/mkfs.ext4"}))
     return;

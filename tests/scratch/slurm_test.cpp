@@ -154,6 +154,14 @@ BOOST_AUTO_TEST_CASE(jobs_get_a_private_file_system_that_is_gone_when_their_node
   BOOST_TEST(room.must(0, "ls home/out | wc -l") == "21");
   BOOST_TEST(room.leftovers() == "");
 
+  room.as_user("srun -J kept -N2 --scratch=ram=32M,out=/proc/results ../exchange");
+  room.await_idle();
+  const auto kept = room.must(0, "squeue -h -t all -n kept -o %i");
+  BOOST_TEST(content_of(room.dir / ("home/scratch-" + kept + ".kept"))
+                 .contains("kept in " + room.mount_of(kept)));
+  room.must(1, "test -e " + room.mount_of(kept) + "/task1");
+  room.muster("scratch down --discard " + kept);
+
   // Bad requests fail the job, and no node.
   const auto bad = room.as_user("sbatch --scratch=ram=lots --wrap true");
   BOOST_TEST((bad.status != 0 && bad.errors.contains("'ram=lots' needs a size")));

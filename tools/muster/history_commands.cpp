@@ -143,7 +143,7 @@ outcome list_events(invocation& call) {
 commands history_commands() {
   return {{"history",
            "Tell what has happened to a location or a part",
-           {{"NAME", "An xname, host name, nid or nodeset, or a serial"}, at_option},
+           {{"NAME", "An xname, host name, nid or nodeset, a serial, or job:ID"}, at_option},
            show_history},
           {"diff",
            "Compare two moments",

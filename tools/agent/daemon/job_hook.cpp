@@ -1,5 +1,7 @@
 #include "tools/agent/daemon/job_hook.hpp"
 
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <syslog.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 #include "tools/agent/daemon/hook_socket.hpp"
 #include "tools/agent/exit_status.hpp"
 #include "tools/agent/scratch/phases.hpp"
+#include "tools/agent/scratch/stage.hpp"
 
 namespace muster::agent {
 namespace {
@@ -19,6 +22,7 @@ using namespace std::chrono_literals;
 /// Set for the site's scripts, among which this very program may be.
 constexpr const char* nesting_mark = "MUSTER_IN_HOOK";
 constexpr std::size_t max_reason_bytes = 200;
+constexpr unsigned seconds_to_tell_user = 10;
 
 struct fault {
   int status = 1;
@@ -112,6 +116,8 @@ class job_hook {
     const auto answer = reply ? reply->scratch : std::nullopt;
     if (answer && answer->is_at_fault)
       return fault{1, "scratch: " + answer->trouble, answer->hub_drains};
+    if (!starts_ && answer && !answer->trouble.empty())
+      tell_user(answer->trouble);
     if (!starts_ || !request_) {
       for (const auto& text : {answer ? answer->trouble : "", trouble})
         if (!text.empty())
@@ -141,6 +147,25 @@ class job_hook {
                                      fmt::format("{}{}", refusal_mark, printable(reason)));
         !left)
       say(left.error().message);
+  }
+
+  /// The job's output is closed by now, so this goes beside it, written by the first node as the
+  /// user.
+  void tell_user(const std::string& text) const {
+    const auto directory = variable("SLURM_JOB_WORK_DIR");
+    const auto gid = number_in("SLURM_JOB_GID");
+    const auto child = directory.empty() || !gid ? -1 : ::fork();
+    if (child == 0) {
+      ::alarm(seconds_to_tell_user);
+      ::umask(022);
+      if (const auto path = fmt::format("{}/scratch-{}.kept", directory, call_.job.id);
+          become_user(call_.job.uid, *gid))
+        if (auto* file = std::fopen(path.c_str(), "wx"))
+          ::_exit(std::fputs((text + "\n").c_str(), file) < 0 || std::fclose(file) != 0 ? 1 : 0);
+      ::_exit(1);
+    }
+    if (child > 0)
+      ::waitpid(child, nullptr, 0);
   }
 
   std::string note() const { return read_note(options_.state_dir, call_.job.id); }

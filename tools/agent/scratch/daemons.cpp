@@ -61,7 +61,7 @@ descriptor begin_connection(const scratch::server& server) {
 result<> daemon_set::start(const node_scratch_settings& settings, const std::string& name,
                            const scratch::words& command) const {
   const auto base = directory_ + "/" + name;
-  if (::access((base + ".pid").c_str(), F_OK) == 0)
+  if (was_started(name))
     return {};
   scratch::words whole{"/bin/sh", "-c", launcher, "sh", base};
   whole.insert(whole.end(), command.begin(), command.end());
@@ -80,6 +80,10 @@ int daemon_set::pid_of(const std::string& name) const {
   const bool is_same = boot == this_boot && pid > 1 && !started.empty() &&
                        started == start_time_in(first_line(fmt::format("/proc/{}/stat", pid)));
   return is_same ? static_cast<int>(pid) : 0;
+}
+
+bool daemon_set::was_started(const std::string& name) const {
+  return ::access((directory_ + "/" + name + ".pid").c_str(), F_OK) == 0;
 }
 
 bool daemon_set::is_running(const std::string& name) const {

@@ -16,6 +16,7 @@ class daemon_set {
   /// Does nothing if it has been started before.
   result<> start(const node_scratch_settings& settings, const std::string& name,
                  const scratch::words& command) const;
+  bool was_started(const std::string& name) const;
   bool is_running(const std::string& name) const;
   /// Those that were started, and have ended.
   scratch::words dead() const;

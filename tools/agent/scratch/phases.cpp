@@ -204,8 +204,7 @@ class phase_run {
       return placed;
     if (auto noted = write_private(directory_ + "/disk", store_); !noted)
       return noted;
-    const auto made = make_own_directory(parent_of(store_), 0700);
-    return made ? make_own_directory(store_, 0700) : made;
+    return make_own_directory(store_, 0700);
   }
 
   result<> make_ram_disk() const {
@@ -245,6 +244,11 @@ class phase_run {
                                                   : write_private(step.path, step.content);
   }
 
+  static result<> take(const make_link& step) {
+    return system_call(::symlink(step.target.c_str(), step.path.c_str()) == 0 || errno == EEXIST,
+                       "make", step.path);
+  }
+
   static result<> take(const set_attribute& step) {
     const auto bytes = from_hex(step.hex).value_or("");
     return system_call(
@@ -262,9 +266,13 @@ class phase_run {
   }
 
   result<> take(const start_daemon& step) const {
+    const std::vector<server> own{{here_.node, all_.address_of(here_.node), step.port}};
+    // Another job on this node may have taken it since the check, which is no fault of the node.
+    if (!daemons_.was_started(step.name) && step.port != 0 &&
+        unreachable(own, time_to_connect).empty())
+      return fail("port {} has just been taken", step.port);
     if (auto started = daemons_.start(settings_, step.name, step.command); !started)
       return started;
-    const std::vector<server> own{{here_.node, all_.address_of(here_.node), step.port}};
     return await(fmt::format("the {} daemon is ready", step.name), 4ms, [&]() -> result<> {
       const bool is_ready =
           step.port == 0 ? is_mounted(plan_.mount) : unreachable(own, time_to_connect).empty();

@@ -32,18 +32,6 @@ std::unexpected<error> cannot(std::string_view verb, const fs::path& path, int c
               path.string(), std::strerror(cause));
 }
 
-result<> become(std::uint32_t uid, std::uint32_t gid) {
-  if (::getuid() == uid && uid != 0)
-    return {};
-  const auto* user = ::getpwuid(uid);
-  if ((user == nullptr ? ::setgroups(0, nullptr) : ::initgroups(user->pw_name, gid)) != 0 ||
-      ::setresgid(gid, gid, gid) != 0 || ::setresuid(uid, uid, uid) != 0)
-    return cannot("become user", std::to_string(uid));
-  // The next agent begins the copy anew.
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  return {};
-}
-
 /// FNV-1a, which is the same on every node.
 std::uint64_t hash_of(std::string_view text) {
   std::uint64_t hash = 0xcbf2'9ce4'8422'2325;
@@ -182,13 +170,25 @@ class tree_copy {
 
 }  // namespace
 
+result<> become_user(std::uint32_t uid, std::uint32_t gid) {
+  if (::getuid() == uid && uid != 0)
+    return {};
+  const auto* user = ::getpwuid(uid);
+  if ((user == nullptr ? ::setgroups(0, nullptr) : ::initgroups(user->pw_name, gid)) != 0 ||
+      ::setresgid(gid, gid, gid) != 0 || ::setresuid(uid, uid, uid) != 0)
+    return cannot("become user", std::to_string(uid));
+  // The next agent begins the copy anew.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return {};
+}
+
 result<> stage(const stage_options& options) {
   const auto parts = split(options.share, '/');
   const auto share = parse_unsigned(parts.front()).value_or(0);
   const auto shares = parse_unsigned(parts.back()).value_or(0);
   if (parts.size() != 2 || share == 0 || share > shares)
     return fail("a share is K/N, with K from 1 to N");
-  if (auto changed = become(options.uid, options.gid); !changed)
+  if (auto changed = become_user(options.uid, options.gid); !changed)
     return changed;
   ::umask(022);
   return tree_copy{options, share - 1, shares}.run();

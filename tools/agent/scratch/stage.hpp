@@ -19,6 +19,9 @@ struct stage_options {
   std::string to;
 };
 
+/// For good, with the user's groups.
+result<> become_user(std::uint32_t uid, std::uint32_t gid);
+
 /// This process becomes the user for good, before it looks at either path.
 result<> stage(const stage_options& options);
 

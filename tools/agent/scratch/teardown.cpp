@@ -24,12 +24,12 @@ std::string own_root(const scratch_node& here) {
 }
 
 /// Nodes may share a remote directory.
-std::string disk_root(const scratch_node& here) {
-  return here.settings.directory.empty() ? "" : here.settings.directory + "/muster-" + here.node;
+std::string disk_prefix(const scratch_node& here) {
+  return "muster-" + here.node + "-";
 }
 
 std::string folder_of(const scratch_id& id) {
-  return fmt::format("/{}@{}", id.job, id.generation);
+  return fmt::format("{}@{}", id.job, id.generation);
 }
 
 std::vector<fs::path> entries_of(const std::string& directory) {
@@ -39,6 +39,13 @@ std::vector<fs::path> entries_of(const std::string& directory) {
        next.increment(fault))
     found.push_back(next->path());
   return found;
+}
+
+/// Users may be able to write to the disk's directory, under any name.
+bool is_own_directory(const std::string& path) {
+  struct stat found{};
+  return ::lstat(path.c_str(), &found) == 0 && S_ISDIR(found.st_mode) &&
+         found.st_uid == ::geteuid();
 }
 
 /// Whoever still has a file open there keeps it, and is not ours to end.
@@ -51,12 +58,10 @@ result<> detach(const std::string& path) {
 
 /// `rm` follows no link, and copes with any depth.
 result<> remove_tree(const scratch_node& here, const std::string& path, instant deadline) {
-  std::error_code fault;
-  if (path.empty() || fs::symlink_status(path, fault).type() == fs::file_type::not_found)
+  if (!is_own_directory(path))
     return {};
+  std::error_code fault;
   const auto parent = fs::path{path}.parent_path();
-  if (fs::is_symlink(parent, fault))
-    return fail(unavailable, "{} is a link, so nothing in it is removed", parent.string());
   const auto real = (fs::canonical(parent, fault) / fs::path{path}.filename()).string();
   for (const auto& point : mount_points())
     if (point == real || point.starts_with(real + "/"))
@@ -70,25 +75,29 @@ result<> remove_tree(const scratch_node& here, const std::string& path, instant 
 }  // namespace
 
 std::string scratch_node::directory_of(const scratch_id& id) const {
-  return own_root(*this) + folder_of(id);
+  return own_root(*this) + "/" + folder_of(id);
 }
 
 std::string scratch_node::disk_of(const scratch_id& id) const {
-  return settings.directory.empty() ? "" : disk_root(*this) + folder_of(id);
+  return settings.directory.empty() ? ""
+                                    : settings.directory + "/" + disk_prefix(*this) + folder_of(id);
 }
 
 std::vector<scratch_id> scratch_node::held() const {
   std::set<scratch_id> ids;
-  for (const auto& root : {own_root(*this), disk_root(*this)}) {
+  const auto look_in = [&](const std::string& root, const std::string& prefix) {
     for (const auto& path : entries_of(root)) {
       const auto name = path.filename().string();
-      const auto parts = split(name, '@');
+      const auto parts =
+          split(std::string_view{name}.substr(std::min(prefix.size(), name.size())), '@');
       const scratch_id id{std::string{parts.front()}, parse_unsigned(parts.back()).value_or(0)};
       if (is_scratch_job(id.job) && std::in_range<std::int64_t>(id.generation) &&
-          folder_of(id) == "/" + name)
+          name == prefix + folder_of(id) && is_own_directory(path))
         ids.insert(id);
     }
-  }
+  };
+  look_in(own_root(*this), "");
+  look_in(settings.directory, disk_prefix(*this));
   return {ids.begin(), ids.end()};
 }
 
@@ -116,6 +125,11 @@ result<> tear_down(const scratch_node& here, const scratch_id& id, bool whole, i
     return detached;
   // The settings may have named another disk when it began.
   const auto recorded = first_line(directory + "/disk");
+  // What is on a disk that is not mounted now would be forgotten.
+  if (auto placed =
+          recorded.empty() || recorded != here.disk_of(id) ? result<>{} : check_disk(here.settings);
+      !placed)
+    return placed;
   if (auto removed = remove_tree(
           here, recorded.ends_with(folder_of(id)) ? recorded : here.disk_of(id), deadline);
       !removed)
