@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <set>
 
 namespace muster {
@@ -34,15 +35,15 @@ std::vector<std::string_view> options_in(std::string_view text) {
 
 result<> read_size(std::string_view text, std::uint64_t& bytes) {
   double number = 0;
-  const auto* end = text.data() + text.size();
-  const auto [rest, fault] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  const auto* end = text.end();
+  const auto [rest, fault] = std::from_chars(text.begin(), end, number, std::chars_format::fixed);
   const auto unit = to_lower(trim({rest, end}));
   const auto power = unit.empty() ? unit.npos : to_lower(size_units).find(unit[0]);
   if (fault != std::errc{} || power == unit.npos ||
       (unit.size() > 1 && unit.substr(1) != "b" && unit.substr(1) != "ib"))
     return fail("needs a size with its unit, as in ram=4G");
   number *= static_cast<double>(std::uint64_t{1024} << (10 * power));
-  if (!(number >= least_ram && number <= 0x1p50))
+  if (std::isnan(number) || number < least_ram || number > 0x1p50)
     return fail("must be from {} to 1024T", short_size(least_ram));
   bytes = static_cast<std::uint64_t>(number) >> 10U << 10U;
   return {};

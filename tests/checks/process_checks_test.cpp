@@ -121,6 +121,8 @@ BOOST_AUTO_TEST_CASE(users_without_a_job) {
   add({.pid = 42, .command = "a.out", .uid = 1001, .parent = 41});
   add({.pid = 43, .command = "vim", .uid = 1001});
   add({.pid = 44, .command = "miner", .uid = 1002});
+  add({.pid = 45, .command = "muster-agent run", .uid = 0});
+  add({.pid = 46, .command = "muster-agent stage", .uid = 1002, .parent = 45});
   BOOST_TEST(say("check_ps_unauth_users") == "failed: bob runs miner, want only users with a job");
   BOOST_TEST(say("check_ps_unauth_users log").starts_with("log failed: "));
   BOOST_TEST(passes("check_ps_unauth_users ignore die"));

@@ -126,8 +126,13 @@ BOOST_AUTO_TEST_CASE(hooks_work_with_no_scheduler_and_one_node_cannot_stage_on_o
   room.must(0, "chmod +x programs/20-look; cp programs/20-look programs/20-look~");
   BOOST_TEST(room.must(1, "muster-agent prolog --spec ram=32M --scripts programs" + job + "1") ==
              "MUSTER_SCRATCH=" + room.mount_of("1") + "\n4001");
-  room.must(1, "muster-agent epilog" + job + "1");
+  // The checks after the job come only once its memory is free.
+  room.dir.write("checks.conf", "runtests: always\nPlugin: Admindown 10 20 30 /usr/bin/test ! -e " +
+                                    room.mount_of("1") + "\n");
+  room.muster("health reload");
+  BOOST_TEST(room.on(1, "muster-agent epilog" + job + "1").errors == "");
   BOOST_TEST(room.leftovers() == "");
+  BOOST_TEST(room.health_of("cn1") == "up");
 
   const auto alone = room.on(1, "muster-agent prolog --spec in=/etc" + job + "2");
   BOOST_TEST((alone.status == 3 && alone.errors.contains("only 1 of 2")), alone.errors);

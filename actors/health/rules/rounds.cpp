@@ -90,7 +90,7 @@ void rounds::advance(watch& node) {
       then(node.facts.health);
   if (node.running)
     return;
-  if (owes || !node.waiting.empty())
+  if ((owes && !holds_resources_(node.facts)) || !node.waiting.empty())
     return start(node, {}, false);
   if (auto due = clock_.awake >= node.not_before ? due_retries(node) : std::nullopt)
     return start(node, std::move(*due), true);

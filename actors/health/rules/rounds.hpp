@@ -48,6 +48,10 @@ class rounds {
       : world_{world}, clock_{clock}, agents_{agents}, terms_{terms}, seed_{seed} {}
 
   void configure(check_config config);
+  /// The checks after a job wait while this says so.
+  void postpone_while(std::function<bool(const node_facts&)> holds_resources) {
+    holds_resources_ = std::move(holds_resources);
+  }
   bool watches(const std::string& node) const { return nodes_.contains(node); }
   /// No run begins on the node until `learn` brings facts that are current.
   void doubt(const std::string& node) { watch_of(node).is_stale = true; }
@@ -117,6 +121,7 @@ class rounds {
   judging_terms terms_;
   std::uint64_t seed_;
   check_config config_;
+  std::function<bool(const node_facts&)> holds_resources_ = [](const auto&) { return false; };
   std::unordered_map<std::string, watch> nodes_;
   /// Those that have a deadline.
   std::unordered_set<watch*> timed_;

@@ -194,6 +194,16 @@ void scratch_desk::end(const std::string& job) {
   admit_next(job);
 }
 
+bool scratch_desk::is_about_to_go(const node_facts& node) const {
+  const auto found = jobs_on_.find(node.xname);
+  return found != jobs_on_.end() && std::ranges::any_of(found->second, [&](const auto& job) {
+           const auto& one = jobs_.at(job);
+           return std::ranges::count(node.jobs.unchecked, job, &job_on_node::id) > 0 &&
+                  std::ranges::count(node.jobs.running, job, &job_on_node::id) == 0 &&
+                  one.record->state != scratch_state::kept && (one.stop || !one.has_shrunk);
+         });
+}
+
 void scratch_desk::job_changed(const std::string& job) {
   const auto found = jobs_.find(job);
   if (found == jobs_.end() || !found->second.record)
@@ -326,10 +336,14 @@ void scratch_desk::tick() {
       job_changed(job);
     pulse(one);
     // A job that has given back some of its nodes goes on, and so does its scratch.
-    if (one.record->state == scratch_state::ready && !one.stop)
-      answer(one, [this](const waiter& waiting) {
-        return clock_.awake >= waiting.since + terms_.site.stop_timeout;
-      });
+    const auto is_late = [this](const waiter& waiting) {
+      return clock_.awake >= waiting.since + terms_.site.stop_timeout;
+    };
+    if (one.record->state == scratch_state::ready && !one.stop &&
+        std::ranges::any_of(one.waiting, is_late)) {
+      one.has_shrunk = true;
+      answer(one, is_late);
+    }
   }
   std::erase_if(jobs_, [](const auto& job) {
     const auto& one = job.second;

@@ -48,6 +48,8 @@ class scratch_desk {
   void take(scratch_wish wish);
   void take(const scratch_says& said);
   bool has(const std::string& job) const { return jobs_.contains(job); }
+  /// Whether the scratch of a job that has ended on the node is still there, and not for long.
+  bool is_about_to_go(const node_facts& node) const;
   /// The job's record may have changed.
   void job_changed(const std::string& job);
   /// The scheduler is ending it, and runs no epilog while a prolog waits.
@@ -82,6 +84,8 @@ class scratch_desk {
     bool is_reading = false;
     bool is_stale = false;
     std::optional<scratch_stop> stop;
+    /// An epilog has waited in vain for those of the other nodes.
+    bool has_shrunk = false;
     std::map<std::string, instant> absent_since;
     std::map<std::string, std::string> lost;
   };

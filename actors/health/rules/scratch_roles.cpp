@@ -63,7 +63,8 @@ result<places> choose(const storage::snapshot& view, const places& all, places f
     count =
         std::min<std::size_t>({free.size(), terms.usual > 0 && !is_set ? terms.usual : free.size(),
                                terms.cap > 0 ? terms.cap : free.size()});
-  if (terms.in_pairs && (count -= count % 2) == 0)
+  count -= terms.in_pairs ? count % 2 : 0;
+  if (count == 0)
     return fail("mirror needs two storage servers or more");
   places chosen(count);
   for (std::size_t index = 0; index < count; ++index)

@@ -43,7 +43,10 @@ supervision::supervision(surroundings& world, const supervision_options& options
               {.releases_admindown = options.releases_admindown, .breaker = options.breaker},
               options.seed},
       scratch_terms_{options.scratch},
-      next_periodic_{clock_.awake + interval_} {}
+      next_periodic_{clock_.awake + interval_} {
+  // A RAM disk that is still full would fail a check of free memory.
+  rounds_.postpone_while(std::bind_front(&scratch_desk::is_about_to_go, &scratch_));
+}
 
 void supervision::handle(health_input input, instant steady, timestamp wall) {
   clock_.advance(steady, wall);

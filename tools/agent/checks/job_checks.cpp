@@ -115,6 +115,17 @@ std::uint64_t last_system_uid(const probe& at) {
   return usual_last_system_uid;
 }
 
+/// The agent copies a job's scratch as the job's user, after the job.
+bool is_staging(process& one, const process_table& table) {
+  constexpr std::string_view agent = "muster-agent";
+  if (one.status().name != agent)
+    return false;
+  // The table leaves out this process.
+  auto* parent = table.find(one.status().parent);
+  return parent == nullptr ? one.status().parent == ::getpid()
+                           : parent->uid() == 0U && parent->status().name == agent;
+}
+
 /// The processes of ordinary users that are not exempt.
 std::vector<process*> user_processes(const probe& at) {
   const auto last_system = last_system_uid(at);
@@ -126,7 +137,7 @@ std::vector<process*> user_processes(const probe& at) {
   std::vector<process*> found;
   for (const auto& one : at.view->processes().users) {
     const auto uid = one->uid().value_or(0);
-    if (uid <= last_system || !one->status().is_alive)
+    if (uid <= last_system || !one->status().is_alive || is_staging(*one, at.view->processes()))
       continue;
     const auto& user = at.view->user_name(uid);
     if (std::ranges::count(words_of(trusted), user) == 0 && !is_listed('n', user) &&

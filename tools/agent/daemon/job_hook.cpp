@@ -132,7 +132,7 @@ class job_hook {
       return fault{1, "scratch: " + trouble};
     refuse(!spec             ? spec.error().message
            : answer          ? answer->trouble
-           : trouble.empty() ? "the hub is too old for scratch"
+           : trouble.empty() ? "the agent or the hub is too old for it"
                              : trouble);
     return std::nullopt;
   }

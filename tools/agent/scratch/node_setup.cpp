@@ -203,9 +203,11 @@ bool is_mounted(const std::string& path) {
 result<> make_own_directory(const std::string& path, unsigned mode) {
   const std::filesystem::path whole{path};
   std::filesystem::path parent;
-  for (const auto& name : whole.parent_path())
-    if (::mkdir((parent /= name).c_str(), 0755) == 0)
+  for (const auto& name : whole.parent_path()) {
+    parent /= name;
+    if (::mkdir(parent.c_str(), 0755) == 0)
       ::chmod(parent.c_str(), 0755);
+  }
   if (::mkdir(path.c_str(), mode) != 0 && errno != EEXIST)
     return fail(unavailable, "cannot make {}: {}", path, std::strerror(errno));
   struct stat found{};

@@ -61,9 +61,11 @@ result<> pour(const fs::path& from, const fs::path& to, const struct stat& sourc
   for (ssize_t size = 0; (size = ::read(input.get(), block.data(), block.size())) != 0;) {
     if (size < 0)
       return cannot("read", from);
-    for (ssize_t done = 0, count = 0; done < size; done += count)
-      if ((count = ::write(output.get(), block.data() + done, size - done)) < 0)
+    for (ssize_t done = 0, count = 0; done < size; done += count) {
+      count = ::write(output.get(), block.data() + done, size - done);
+      if (count < 0)
         return cannot("write", to);
+    }
   }
   const std::array times{source.st_atim, source.st_mtim};
   if (::fsync(output.get()) != 0 || ::fchmod(output.get(), source.st_mode & ACCESSPERMS) != 0 ||
