@@ -149,6 +149,7 @@ BOOST_AUTO_TEST_CASE(a_job_that_is_queued_again_gets_a_new_scratch_whatever_epil
   const auto hook = [&](int node, const char* kind, int attempt, const char* nodes) {
     return room.must(node,
                      fmt::format("SLURM_JOB_ID=7 SLURM_JOB_UID=4001 SLURM_JOB_RESTART_COUNT={} "
+                                 "SLURM_SCRIPT_CONTEXT=slurmd "
                                  "SLURM_NODELIST={} SPANK_MUSTER_SCRATCH=ram=32M "
                                  "muster-agent {} --state local/state",
                                  attempt, nodes, kind));
