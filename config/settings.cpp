@@ -8,6 +8,8 @@
 #include <toml++/toml.h>
 
 #include "config/files.hpp"
+#include "messages/fabric/counters.hpp"
+#include "messages/fabric/records.hpp"
 #include "messages/ipv4.hpp"
 #include "messages/scratch/recipe.hpp"
 #include "messages/text.hpp"
@@ -215,12 +217,98 @@ result<std::string> scratch_network(const std::string& text) {
   return text;
 }
 
+result<> kind_of_finding(const std::string& text) {
+  const auto names = names_of(fabric::problem{});
+  if (parse_enum<fabric::problem>(text))
+    return {};
+  return fail("'{}' is none of {}", printable(text), join({names.begin(), names.end()}, ", "));
+}
+
+/// Reads a table whose keys are all in `known`, in any case.
+result<> read_table(const toml::node& given, const std::map<std::string, reader>& known) {
+  std::vector<std::string> keys;
+  keys.reserve(known.size());
+  for (const auto& [key, read] : known)
+    keys.push_back(key);
+  if (!given.is_table())
+    return fail("must be a table of {}", join(keys, ", "));
+  for (const auto& [key, content] : *given.as_table()) {
+    const auto found = std::ranges::find_if(known, [name = key.str()](const auto& one) {
+      return equal_ignoring_case(one.first, name);
+    });
+    if (const auto done =
+            found == known.end() ? fail("is none of {}", join(keys, ", ")) : found->second(content);
+        !done)
+      return fail("{} in line {} {}", printable(key.str()), content.source().begin.line,
+                  done.error().message);
+  }
+  return {};
+}
+
+std::map<std::string, reader> subnet_readers(subnet_settings& into, const auto& path) {
+  const auto any = [](const std::string&) { return result<>{}; };
+  return {{"name", from_text(into.name, plain_name)},
+          {"device", from_text(into.device, plain_name)},
+          {"port", number(into.port, 254)},
+          {"wrapper", list(into.wrapper, any)},
+          {"partitions", from_text(into.partitions, path)},
+          {"pid_file", from_text(into.pid_file, path)},
+          {"reload", list(into.reload, any)}};
+}
+
+reader subnets(std::vector<subnet_settings>& target, const auto& path) {
+  return [&target, path](const toml::node& given) -> result<> {
+    if (!given.is_array())
+      return fail("must be a list of tables, each under [[fabric.subnets]]");
+    for (const auto& item : *given.as_array()) {
+      subnet_settings one{.name = fmt::format("ib{}", target.size())};
+      if (auto read = read_table(item, subnet_readers(one, path)); !read)
+        return read;
+      for (const auto& other : target)
+        if (other.name == one.name || std::tie(other.device, other.port, other.wrapper) ==
+                                          std::tie(one.device, one.port, one.wrapper))
+          return fail("the one in line {} has the name or the port of {}", item.source().begin.line,
+                      other.name);
+      target.push_back(std::move(one));
+    }
+    return {};
+  };
+}
+
+std::map<std::string, reader> fabric_readers(fabric_settings& into, const auto& path) {
+  const auto any = [](const std::string&) { return result<>{}; };
+  std::map<std::string, reader> limits;
+  for (const auto& kind : fabric::counter_kinds)
+    if (kind.limit > 0)
+      limits.emplace(kind.name, [&into, kind](const toml::node& given) {
+        return number(into.limits[std::string{kind.name}], 1'000'000)(given);
+      });
+  std::map<std::string, reader> all{
+      {"fabric.enabled", boolean(into.enabled)},
+      {"fabric.interval", from_text(into.interval, interval)},
+      {"fabric.heavy_interval", from_text(into.heavy_interval, interval)},
+      {"fabric.timeout", from_text(into.timeout, interval)},
+      {"fabric.window", from_text(into.window, interval)},
+      {"fabric.flaps", number(into.flaps, 255)},
+      {"fabric.limits", [limits](const toml::node& given) { return read_table(given, limits); }},
+      {"fabric.node_name_map", from_text(into.node_name_map, path)},
+      {"fabric.managers", list(into.managers, any)},
+      {"fabric.roots", list(into.roots, any)},
+      {"fabric.ignore", list(into.ignore, kind_of_finding)},
+      {"fabric.holds", boolean(into.holds)},
+      {"fabric.subnets", subnets(into.subnets, path)}};
+  for (auto& [key, read] : subnet_readers(into.only, path))
+    all.emplace("fabric." + key, std::move(read));
+  return all;
+}
+
 std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
   const auto path = [folder](const std::string& text) {
     return result<std::string>{text.empty() ? "" : (folder / text).string()};
   };
   const auto any = [](const std::string&) { return result<>{}; };
-  return {
+  auto all = fabric_readers(into.fabric, path);
+  all.insert({
       {"api.listen", from_text(into.api_listen, parse_endpoint)},
       {"api.certificate", from_text(into.api_certificate, path)},
       {"api.key", from_text(into.api_key, path)},
@@ -301,7 +389,8 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"scratch.stage_timeout", from_text(into.scratch.stage_timeout, interval)},
       {"scratch.keep", from_text(into.scratch.keep, interval)},
       {"secrets.key_file", from_text(into.key_file, path)},
-  };
+  });
+  return all;
 }
 
 result<> unknown(const std::map<std::string, reader>& known, const std::string& section) {

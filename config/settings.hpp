@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "config/fabric_settings.hpp"
 #include "messages/actions.hpp"
 #include "messages/address.hpp"
 #include "messages/names_of.hpp"
@@ -135,6 +136,7 @@ struct settings {
   /// How long a node has to shut down before it is forced off.
   duration power_grace = std::chrono::minutes{2};
 
+  fabric_settings fabric;
   health_settings health;
   slurm_settings slurm;
   remediation_settings remediation;

@@ -13,6 +13,15 @@ bool is_word(std::string_view text) {
   return text.size() <= max_word_bytes && printable(text) == text;
 }
 
+bool are_in_bounds(const host_adapters& all) {
+  bool fits = all.ports.size() <= max_host_adapters;
+  for (const auto& port : all.ports)
+    host_adapter::fields(port, [&](auto, const std::string& text) {
+      fits &= text.size() <= 3 * max_adapter_text_bytes;
+    });
+  return fits;
+}
+
 void cut_to_size(std::string& text) {
   text = printable(text);
   if (text.size() <= max_result_text_bytes)
@@ -44,14 +53,16 @@ result<agent_message> read_agent_message(std::string_view frame) {
   auto read = decode<agent_message>(frame);
   if (!read)
     return read;
-  auto& [hello, heartbeat, goodbye, checked, executed, hook, scratch, holdings] = *read;
-  if (!hello && heartbeat.empty() && !goodbye && !checked && !executed && !hook && !scratch &&
-      !holdings)
+  auto& [hello, adapters, heartbeat, goodbye, checked, executed, hook, scratch, holdings] = *read;
+  if (!hello && !adapters && heartbeat.empty() && !goodbye && !checked && !executed && !hook &&
+      !scratch && !holdings)
     return fail("it says nothing that is known");
   if (hello && (hello->boot_id.empty() || !is_word(hello->boot_id) || !is_word(hello->version)))
     return fail("the boot id or the version is not valid");
   if (hook && hook->what != hook_kind::health && (!is_job_id(hook->job.id) || !is_word(hook->user)))
     return fail("the job's id or user is not valid");
+  if (adapters && !are_in_bounds(*adapters))
+    return fail("the list of adapters is too long");
   if (executed && executed->output.size() > max_exec_output_bytes)
     return fail("the output is too long");
   if (scratch)

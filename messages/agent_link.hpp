@@ -6,6 +6,7 @@
 
 #include "messages/checks.hpp"
 #include "messages/error.hpp"
+#include "messages/host_adapters.hpp"
 #include "messages/scratch.hpp"
 
 namespace muster {
@@ -174,6 +175,7 @@ struct hook_reply {
 
 struct agent_message {
   std::optional<agent_hello> hello;
+  std::optional<host_adapters> adapters;
   /// The boot id.
   std::string heartbeat;
   bool goodbye = false;
@@ -185,6 +187,7 @@ struct agent_message {
 
   static void fields(auto& self, auto&& field) {
     field("hello", self.hello);
+    field("adapters", self.adapters);
     field("heartbeat", self.heartbeat);
     field("goodbye", self.goodbye);
     field("checked", self.checked);

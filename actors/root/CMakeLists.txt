@@ -1,1 +1,1 @@
-muster_library(root layouts hardware discovery health cabling boot power remediation api)
+muster_library(root layouts hardware discovery health cabling boot power remediation fabric api)

@@ -13,6 +13,7 @@
 #include "actors/boot/boot.hpp"
 #include "actors/cabling/cabling.hpp"
 #include "actors/discovery/discovery.hpp"
+#include "actors/fabric/fabric.hpp"
 #include "actors/hardware/hardware.hpp"
 #include "actors/health/health.hpp"
 #include "actors/layouts/layouts.hpp"
@@ -25,9 +26,9 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{layouts::make, hardware::make, discovery::make,
-                                      health::make,  power::make,    remediation::make,
-                                      cabling::make, boot::make,     api::make};
+constexpr std::array subsystem_makers{
+    layouts::make,     hardware::make, discovery::make, health::make, power::make,
+    remediation::make, cabling::make,  boot::make,      fabric::make, api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {

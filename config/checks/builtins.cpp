@@ -28,6 +28,7 @@ constexpr auto table = std::to_array<builtin>({
     {"Ecc", "", "n? n?"},
     {"Xid", "wn cl il", ""},
     {"Inventory", "", "p?"},
+    {"Adapters", "", "m? n?"},
     {"check_hw_cpuinfo", "", "n? n? n?"},
     {"check_hw_physmem", "", "s s? S?"},
     {"check_hw_swap", "", "s s? S?"},

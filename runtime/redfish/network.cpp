@@ -114,6 +114,14 @@ part nic_part(const adapter& card, std::string location, const mac_set& macs) {
                              : chips.front()["FirmwarePackageVersion"]));
   if (!macs.empty())
     made.details.set("macs", value::array(macs.begin(), macs.end()));
+  value guids;
+  for (const auto* port : card.ports->members)
+    for (const auto* key : {"AssociatedNodeGUIDs", "AssociatedPortGUIDs"})
+      for (const auto& id : (*port)["InfiniBand"][key].items())
+        if (!text_of(id).empty())
+          guids.push(to_lower(text_of(id)));
+  if (!guids.is_null())
+    made.details.set("guids", std::move(guids));
   return made;
 }
 

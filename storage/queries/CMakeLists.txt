@@ -1,1 +1,1 @@
-muster_library(queries storage)
+muster_library(queries storage fabric_model)

@@ -3,6 +3,7 @@
 #include "messages/cabling.hpp"
 #include "storage/queries/boot_views.hpp"
 #include "storage/queries/cabling_views.hpp"
+#include "storage/queries/fabric_views.hpp"
 #include "storage/queries/health_views.hpp"
 #include "storage/queries/layout_views.hpp"
 #include "storage/queries/power_views.hpp"
@@ -44,7 +45,7 @@ std::vector<route> query_routes(const store& source) {
   std::vector<route> routes;
   const auto add = [&](std::string_view path, std::vector<std::string_view> parameters,
                        query answer, role needs = role::viewer) {
-    const std::string_view moment = path == "/diff" ? "to" : "at";
+    const std::string_view moment = path.ends_with("/diff") ? "to" : "at";
     parameters.push_back(moment);
     const auto handle = [&source, moment, answer = std::move(answer)](
                             const api_call& call, const api_responder& respond) {
@@ -98,6 +99,19 @@ std::vector<route> query_routes(const store& source) {
   add("/diff", {"from!", "set"}, [&source](const snapshot& after, const api_call& call) -> reply {
     const auto before = source.at(call["from"]);
     return before ? show_difference(*before, after, call) : pass(before);
+  });
+  add("/fabric", {"subnet"}, show_fabric);
+  add("/fabric/graph", {"subnet"}, show_fabric_graph);
+  add("/fabric/findings", {"subnet"}, list_fabric_findings);
+  add("/fabric/trace", {"a!", "b!", "subnet"}, trace_fabric);
+  add("/fabric/export", {"format!", "set", "subnet"}, export_fabric);
+  add("/fabric/place", {"count!", "set", "subnet"}, place_on_fabric);
+  add("/fabric/plan", {}, show_fabric_plan);
+  add("/fabric/partitions", {}, list_fabric_partitions);
+  add("/fabric/adapters", {"set"}, list_host_adapters);
+  add("/fabric/diff", {"from!", "subnet"}, [&source](const snapshot& after, const api_call& call) {
+    const auto before = source.at(call["from"]);
+    return before ? show_fabric_difference(*before, after, call) : pass(before);
   });
   add("/journal", {}, [&source](const snapshot& view, const api_call&) {
     return to_json(

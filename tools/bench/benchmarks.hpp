@@ -16,6 +16,7 @@ std::vector<figure> scale(effort size);
 std::vector<figure> past(effort size);
 std::vector<figure> fold(effort size);
 std::vector<figure> switches(effort size);
+std::vector<figure> sweeps(effort size);
 std::vector<figure> boot(effort size);
 std::vector<figure> layout_updates(effort size);
 std::vector<figure> checks(effort size);

@@ -60,6 +60,7 @@ result<std::vector<std::string>> names_in(invocation& call);
 commands inventory_commands();
 commands history_commands();
 commands plan_commands();
+commands fabric_commands();
 commands hardware_commands();
 commands cabling_commands();
 commands boot_commands();

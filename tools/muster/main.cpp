@@ -59,7 +59,9 @@ void bind(parsed_command& into, const argument& wanted) {
 
 void add_command(CLI::App& app, parsed_command& added) {
   const auto words = split(added.definition.path, ' ');
-  auto* parent = words.size() == 1 ? &app : app.get_subcommand(std::string{words[0]});
+  auto* parent = &app;
+  for (std::size_t depth = 0; depth + 1 < words.size(); ++depth)
+    parent = parent->get_subcommand(std::string{words[depth]});
   added.parser =
       parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
   added.parser->require_subcommand(0, 1);
@@ -116,10 +118,11 @@ int main(int argc, char** argv) {
   app.fallthrough()->require_subcommand(0, 1);
 
   std::list<parsed_command> all;
-  for (const auto group : {inventory_commands, history_commands, plan_commands, hardware_commands,
-                           cabling_commands, boot_commands, power_commands, layout_commands,
-                           health_commands, agent_commands, queue_commands, scratch_commands,
-                           dump_commands, token_commands, nodeset_commands, probe_commands})
+  for (const auto group :
+       {inventory_commands, history_commands, plan_commands, hardware_commands, cabling_commands,
+        boot_commands, power_commands, layout_commands, fabric_commands, health_commands,
+        agent_commands, queue_commands, scratch_commands, dump_commands, token_commands,
+        nodeset_commands, probe_commands})
     for (auto& definition : group())
       add_command(app, all.emplace_back(std::move(definition)));
   try {

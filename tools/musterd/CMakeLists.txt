@@ -1,1 +1,2 @@
 muster_program(musterd root)
+add_dependencies(musterd muster-sweep)

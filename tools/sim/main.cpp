@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "messages/text.hpp"
+#include "tools/sim/fabric/faults.hpp"
 #include "tools/sim/node_agents.hpp"
 #include "tools/sim/serve.hpp"
 
@@ -20,6 +21,56 @@ struct command_line {
   order given;
   std::string urls_file;
 };
+
+void add_design(CLI::App& app, serve_arguments& into) {
+  app.add_option("--hosts", into.fabric.hosts, "The hosts on each switch that takes some")
+      ->check(CLI::Range(1, 253));
+  app.add_option("--cables", into.fabric.cables, "The cables between two switches that are joined")
+      ->check(CLI::Range(1, 253));
+  app.add_option("--rate", into.fabric.rate, "Of all links; ibsim knows up to HDR")
+      ->capture_default_str();
+}
+
+void add_managers(CLI::App& app, serve_arguments& into) {
+  app.add_option("--managers", into.managers.count, "How many OpenSMs run, on the last hosts")
+      ->check(CLI::Range(0, 4))
+      ->capture_default_str();
+  app.add_option("--routing", into.managers.routing, "OpenSM's routing engine");
+}
+
+void add_words(CLI::App& command, std::string_view names, command_line& into) {
+  for (const auto argument : split(names, ' '))
+    command
+        .add_option_function<std::string>(
+            std::string{argument},
+            [&into](const std::string& text) { into.given.arguments.push_back(text); })
+        ->required();
+}
+
+void add_fabric(CLI::App& app, command_line& into) {
+  auto* group = app.add_subcommand("fabric", "An InfiniBand fabric on ibsim, with OpenSM");
+  group->require_subcommand(1)->footer("A LINK is a host, or SWITCH:PORT.");
+  auto* serve = group->add_subcommand("serve", "Run a fabric, without a room, until stopped");
+  add_managers(*serve, into.serving);
+  for (auto* command :
+       {serve,
+        group->add_subcommand("generate", "Print a fabric for ibsim, in the form of a dump")}) {
+    command->add_option("SHAPE", into.serving.fabric.shape, std::string{shape_forms})->required();
+    command->add_option("--plan", into.serving.plan_file, "The plan whose nodes are the hosts")
+        ->type_name("FILE");
+    add_design(*command, into.serving);
+  }
+  for (const auto& each : fabric_orders())
+    add_words(*group->add_subcommand(std::string{each.name}, std::string{each.help}),
+              each.arguments, into);
+}
+
+result<> run_fabric(const std::string& name, command_line line) {
+  for (const auto& each : fabric_orders())
+    if (each.name == name)
+      return each.run(line.directory + "/fabric", line.given.arguments);
+  return serve_fabric(name == "serve" ? line.directory : "", std::move(line.serving));
+}
 
 void add_serve(CLI::App& app, command_line& into) {
   auto* serve = app.add_subcommand("serve", "Serve a machine room on loopback until stopped");
@@ -44,6 +95,10 @@ void add_serve(CLI::App& app, command_line& into) {
       ->type_name("PIN");
   serve->add_option("--leases", options.servers.lease_file, "Where to write the servers' leases")
       ->type_name("FILE");
+  serve->add_option("--fabric", into.serving.fabric.shape, "Put the nodes on an InfiniBand fabric")
+      ->type_name("SHAPE");
+  add_design(*serve, into.serving);
+  add_managers(*serve, into.serving);
   serve->add_option("--port", options.port, "The HTTPS port of all controllers");
   serve->add_option("--user", options.redfish.factory.user, "The factory user")
       ->capture_default_str();
@@ -70,12 +125,7 @@ void add_orders(CLI::App& app, command_line& into) {
   std::ranges::copy(node_agents::commands(), std::back_inserter(known));
   for (const auto& each : known) {
     auto* command = app.add_subcommand(std::string{each.name}, std::string{each.help});
-    for (const auto argument : split(each.arguments, ' '))
-      command
-          ->add_option_function<std::string>(
-              std::string{argument},
-              [&into](const std::string& text) { into.given.arguments.push_back(text); })
-          ->required();
+    add_words(*command, each.arguments, into);
     if (!each.flag.empty())
       command->add_flag(std::string{each.flag}, into.given.flag);
   }
@@ -126,18 +176,22 @@ int run(int count, char** arguments) {
   app.require_subcommand(1)->fallthrough()->set_version_flag("--version", MUSTER_VERSION);
   app.add_option("--dir", line.directory, "Where a running simulator keeps sim.json")
       ->type_name("DIR")
-      ->envname("MUSTER_SIM")
-      ->required();
+      ->envname("MUSTER_SIM");
   add_serve(app, line);
   add_orders(app, line);
+  add_fabric(app, line);
   try {
     app.parse(count, arguments);
+    if (line.directory.empty() && !app.get_subcommand("fabric")->got_subcommand("generate"))
+      throw CLI::RequiredError{"--dir"};
   } catch (const CLI::ParseError& fault) {
     return app.exit(fault) == 0 ? 0 : 2;
   }
   line.given.name = app.get_subcommands().front()->get_name();
-  const auto done =
-      line.given.name == "serve" ? run_serve(std::move(line)) : run_order(std::move(line));
+  const auto inner = app.get_subcommand("fabric")->get_subcommands();
+  const auto done = !inner.empty()               ? run_fabric(inner[0]->get_name(), std::move(line))
+                    : line.given.name == "serve" ? run_serve(std::move(line))
+                                                 : run_order(std::move(line));
   if (done)
     return 0;
   fmt::print(stderr, "muster-sim: {}\n", done.error().message);

@@ -10,6 +10,7 @@
 
 #include "config/files.hpp"
 #include "config/plan_file.hpp"
+#include "messages/fabric/views.hpp"
 #include "messages/text.hpp"
 #include "messages/xname.hpp"
 #include "runtime/process/system.hpp"
@@ -66,6 +67,22 @@ result<> load(serve_arguments& given) {
   return {};
 }
 
+result<fabric::subnet> fabric_of(serve_arguments& given) {
+  for (const auto& place : given.options.design.locations)
+    if (type_of(place.xname) == xname_type::node)
+      given.fabric.names.push_back(place.name.empty() ? place.xname : place.name);
+  return make_fabric(given.fabric);
+}
+
+result<std::unique_ptr<running_fabric>> start_fabric(const std::string& directory,
+                                                     serve_arguments& given) {
+  if (given.fabric.shape.empty())
+    return nullptr;
+  auto net = fabric_of(given);
+  return net ? running_fabric::start(directory + "/fabric", std::move(*net), given.managers)
+             : pass(net);
+}
+
 /// The lock lasts as long as the process.
 result<> claim(const std::string& directory) {
   std::error_code ignored;
@@ -89,6 +106,9 @@ result<> serve(const std::string& directory, serve_arguments given) {
   prepare_for_sockets();
   block_stop_signals();
 
+  const auto infiniband = start_fabric(directory, given);
+  if (!infiniband)
+    return pass(infiniband);
   const auto running = simulator::start(given.options);
   if (!running)
     return pass(running);
@@ -106,6 +126,24 @@ result<> serve(const std::string& directory, serve_arguments given) {
              counted(description["nodes"].integer(), "node"), description["port"].integer());
   wait_for_stop();
   ::unlink((directory + "/sim.json").c_str());
+  return {};
+}
+
+result<> serve_fabric(const std::string& directory, serve_arguments given) {
+  if (auto loaded = given.plan_file.empty() ? result<>{} : load(given); !loaded)
+    return loaded;
+  if (directory.empty()) {
+    const auto net = fabric_of(given);
+    if (net)
+      fmt::print("{}", dump_of(*net));
+    return net ? result<>{} : pass(net);
+  }
+  block_stop_signals();
+  const auto running = start_fabric(directory, given);
+  if (!running)
+    return pass(running);
+  fmt::print(stderr, "muster-sim: {}/fabric/run runs a command on the fabric\n", directory);
+  wait_for_stop();
   return {};
 }
 

@@ -52,6 +52,11 @@ void record_presence(storage::transaction& change, const std::string& node,
     change.emit(type, node, value::object{{"boot_id", after.boot_id}, {"version", after.version}});
     change.lead();
   }
+  if (news.adapters &&
+      *news.adapters != change.get<host_adapters>(node).value_or(host_adapters{})) {
+    change.put(node, *news.adapters);
+    change.emit("agent.adapters", node, to_value(*news.adapters));
+  }
   record_state(change, node, news, before ? before->presence : state::empty);
 }
 
@@ -91,9 +96,11 @@ attendance::standing attendance::hear(const link_arrival& arrival) {
   known.due = clock_.awake + silence_limit();
   if (message.goodbye)
     end(arrival.node, known, state::halt);
-  else if (!message.heartbeat.empty() && known.seems_down)
+  else if (message.adapters || (!message.heartbeat.empty() && known.seems_down))
     unstored_.try_emplace(arrival.node,
                           presence_news{state::ready, known.hello.boot_id, known.hello.version});
+  if (message.adapters)
+    unstored_[arrival.node].adapters = message.adapters;
   return standing::known;
 }
 

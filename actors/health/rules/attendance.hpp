@@ -15,6 +15,7 @@ struct presence_news {
   std::string version;
   /// A hello also outweighs a controller's Off, which may be a poll's time old.
   bool is_hello = false;
+  std::optional<host_adapters> adapters;
 };
 
 void record_presence(storage::transaction& change, const std::string& node,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "tools/agent/checks/adapters.hpp"
 #include "tools/agent/checks/probe.hpp"
 
 namespace muster::agent {
@@ -202,6 +203,7 @@ constexpr auto table = std::to_array<native_check>({
     {"Memory", memory},
     {"Hugepages", hugepages},
     {"Inventory", inventory},
+    {"Adapters", check_adapters},
     {"check_hw_cpuinfo", cpuinfo},
     {"check_hw_eth", ethernet},
     {"check_hw_gm", myrinet},

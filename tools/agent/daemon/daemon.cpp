@@ -11,6 +11,7 @@
 #include "config/settings.hpp"
 #include "runtime/process/log.hpp"
 #include "runtime/process/system.hpp"
+#include "tools/agent/checks/adapters.hpp"
 #include "tools/agent/daemon/hook_socket.hpp"
 #include "tools/agent/daemon/hub_connection.hpp"
 #include "tools/agent/scratch/keeper.hpp"
@@ -24,6 +25,7 @@ using clock = std::chrono::steady_clock;
 constexpr std::size_t max_open_hooks = 200;
 /// Of hooks that wait for their reply.
 constexpr std::size_t max_callers = 128;
+constexpr std::chrono::minutes adapter_interval{1};
 
 /// The kernel's, which may have a domain, if that is the node's at all.
 std::string hostname_for(const agent_identity& identity) {
@@ -56,9 +58,11 @@ class running_agent {
       if (clock::now() >= hub_.next_beat())
         if (const auto beaten = hub_.beat(clock::now()); !beaten)
           note_trouble(beaten.error().message);
-      while (auto message = hub_.receive(clock::now()))
-        if (auto taken = take(std::move(*message)); !taken)
-          return taken;
+      do {
+        while (auto message = hub_.receive(clock::now()))
+          if (auto taken = take(std::move(*message)); !taken)
+            return taken;
+      } while (report_adapters());
       std::array<pollfd, 4> wanted{{{signals_.get(), POLLIN, 0},
                                     {work_->descriptor(), POLLIN, 0},
                                     {hooks_.socket.get(), POLLIN, 0},
@@ -94,6 +98,8 @@ class running_agent {
     if (message.heartbeat_ms > 0) {
       log::info("the hub has accepted this agent");
       trouble_.clear();
+      adapters_.reset();
+      next_look_ = {};
       for (auto& [number, hook] : open_)
         send(hook);
     }
@@ -123,6 +129,16 @@ class running_agent {
         open_.emplace(last_number_, open_hook{std::move(caller), clock::now()}).first->second;
     if (!send(hook))
       give_up_waiting();
+  }
+
+  /// Drivers may be loaded after the agent has started. Returns whether it has looked.
+  bool report_adapters() {
+    if (clock::now() < next_look_)
+      return false;
+    next_look_ = clock::now() + adapter_interval;
+    if (auto found = read_adapters(""); found != adapters_ && hub_.send({.adapters = found}))
+      adapters_ = std::move(found);
+    return true;
   }
 
   bool send(open_hook& hook) {
@@ -162,6 +178,9 @@ class running_agent {
   std::map<std::uint64_t, open_hook> open_;
   std::uint64_t last_number_ = 0;
   std::string trouble_;
+  /// As the hub knows them.
+  std::optional<host_adapters> adapters_;
+  instant next_look_ = instant::max();
 };
 
 }  // namespace

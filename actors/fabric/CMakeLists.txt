@@ -1,0 +1,2 @@
+muster_library(fabric fabric_rules actors_support)
+muster_add_folders()

@@ -1,0 +1,1 @@
+muster_library(fabric_rules queries fabric_config)

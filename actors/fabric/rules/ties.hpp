@@ -1,0 +1,32 @@
+// Which node an adapter is in.
+#pragma once
+
+#include <unordered_map>
+
+#include "messages/fabric/model.hpp"
+#include "storage/snapshot.hpp"
+
+namespace muster::fabric {
+
+/// The GUIDs that agents and controllers have shown.
+class guid_owners {
+ public:
+  guid_owners() = default;
+  explicit guid_owners(const storage::snapshot& view);
+
+  /// The adapters have their hosts by name already. A GUID counts for more.
+  void tie(subnet& net, const storage::plan_index& plan) const;
+
+ private:
+  struct owner {
+    /// Empty if two nodes claim it.
+    std::string node;
+    std::string_view source;
+  };
+
+  void add(guid id, std::string_view node, std::string_view source);
+
+  std::unordered_map<guid, owner> owners_;
+};
+
+}  // namespace muster::fabric

@@ -1,0 +1,1 @@
+muster_library(fabric_config config fabric_model ZLIB::ZLIB)

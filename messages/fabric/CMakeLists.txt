@@ -1,0 +1,1 @@
+muster_library(fabric_model messages)

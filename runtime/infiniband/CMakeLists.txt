@@ -1,0 +1,1 @@
+muster_library(runtime_infiniband fabric_model ${ibnetdisc} ${ibmad} ${ibumad})

@@ -1,0 +1,1 @@
+muster_library(sim_fabric fabric_config runtime_process)

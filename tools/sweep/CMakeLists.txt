@@ -1,0 +1,1 @@
+muster_program(muster-sweep runtime_infiniband)
