@@ -28,13 +28,18 @@ constexpr auto names_of(column /*tag*/) {
 
 constexpr double longest_metres = 100'000;
 
-using columns = std::map<column, std::size_t>;
+struct columns : std::map<column, std::size_t> {
+  /// Of lengths that name none, as in "Length (ft)".
+  std::string unit;
+};
 
 /// Empty unless the row is the header. Other columns are the site's own.
 columns columns_in(const csv_row& row) {
   columns found;
   for (std::size_t place = 0; place < row.cells.size(); ++place) {
     auto name = to_lower(row.cells[place]);
+    if (const auto open = name.find('('); open != name.npos && name.starts_with("length"))
+      found.unit = trim(name.substr(open + 1, name.find(')') - open - 1));
     name = trim(name.substr(0, name.find('(')));
     std::ranges::replace_if(name, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
     name = name == "speed" ? "rate" : name == "length_m" ? "length" : name;
@@ -74,11 +79,14 @@ result<medium> medium_from(const std::string& text) {
   return fail("'{}' is not a medium; there are copper, fibre and single-mode", text);
 }
 
-result<std::uint32_t> centimetres_from(std::string text) {
+result<std::uint32_t> centimetres_from(const std::string& given, const std::string& usual_unit) {
+  auto text = given;
   std::ranges::replace(text, ',', '.');
   char* end = nullptr;
   const auto amount = std::strtod(text.c_str(), &end);
-  const auto unit = to_lower(trim(end));
+  const auto unit = trim(end).empty() ? usual_unit : to_lower(trim(end));
+  if (const auto point = text.find('.'); point != text.npos && end == text.c_str() + point + 4)
+    return fail("'{}' may have thousands or decimals; write it with at most two decimals", given);
   const auto metres = amount * (unit == "cm"   ? 0.01
                                 : unit == "km" ? 1000
                                 : unit == "ft" ? 0.3048
@@ -86,7 +94,7 @@ result<std::uint32_t> centimetres_from(std::string text) {
   const bool is_in_range = metres > 0 && metres <= longest_metres;
   if (!text.empty() &&
       (!is_in_range || !std::string_view{"  m cm km ft "}.contains(" " + unit + " ")))
-    return fail("'{}' is not a length such as 3 or 2.5 m", text);
+    return fail("'{}' is not a length such as 3 or 2.5 m, in m, cm, km or ft", given);
   return static_cast<std::uint32_t>(std::lround(metres * 100));
 }
 
@@ -106,7 +114,7 @@ result<planned_cable> cable_from(const csv_row& row, const columns& known) {
   if (!wanted && !(wanted = parse_rate("4x" + text)))
     return fail("'{}' is not a rate such as 4xHDR, or a speed from SDR to XDR", text);
   const auto kind = medium_from(cell(column::medium));
-  const auto length = centimetres_from(cell(column::length));
+  const auto length = centimetres_from(cell(column::length), known.unit);
   if (!kind || !length)
     return kind ? pass(length) : pass(kind);
   return planned_cable{*a, *b, *wanted, *kind, *length, cell(column::subnet)};

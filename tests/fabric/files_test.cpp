@@ -130,6 +130,10 @@ BOOST_AUTO_TEST_CASE(planned_cables_are_held_against_the_fabric) {
              "miscabled: ibleaf1 port 1 to cn1 mlx5_0 port 1 is against the plan, in which ibleaf1 "
              "port 1 leads to cn2 port 1\n"
              "unplanned: ibleaf2 port 1 to cn2 mlx5_0 port 1 is not in the plan");
+  BOOST_TEST(against("a;1;b;1;;fibre;1,200\n").contains("p:2: '1,200' may have thousands"));
+  const auto in_feet =
+      fabric::read_cables("from,from_port,to,to_port,length (ft)\na,1,b,1,10", "p");
+  BOOST_TEST(in_feet.value().at(0).length_cm == 305U);
   BOOST_TEST(against("a;0;b;1\na;1;b;1;;string\n") ==
              "p:2: '0' is not a port from 1 to 254\np:3: 'string' is not a medium; there are "
              "copper, fibre and single-mode");
