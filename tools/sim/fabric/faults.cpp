@@ -70,20 +70,38 @@ result<std::string> run_on(const std::string& folder, words arguments) {
   return ended->output;
 }
 
-/// ibsim's console has no command for this, so it is done as on a real switch.
-result<> degrade(const std::string& folder, const words& given) {
-  const auto ends = cable_named(folder, given[0]);
-  const auto listing = ends ? run_on(folder, {"ibnetdiscover"}) : pass(ends);
+/// ibsim's console has no command for a width, so that is set as on a real switch: to one lane, or
+/// back to what was generated.
+result<> set_widths(const std::string& folder, const words& links, bool narrows) {
+  const auto listing = run_on(folder, {"ibnetdiscover"});
   const auto net = listing ? fabric::read_dump(*listing, "ibnetdiscover") : pass(listing);
-  if (!net)
-    return pass(net);
-  const auto& end = (*ends)[(*ends)[0].owner.is_switch() ? 0 : 1];
-  const auto* owner = net->find(end.owner.id);
-  if (owner == nullptr)
-    return fail(error_kind::conflict, "{} cannot be reached", end.owner.description);
-  const auto done = run_on(folder, {"ibportstate", std::to_string(owner->lid),
-                                    std::to_string(end.number), "width", "1"});
-  return done ? result<>{} : pass(done);
+  for (const auto& name : links) {
+    const auto ends = net ? cable_named(folder, name) : pass(net);
+    if (!ends)
+      return pass(ends);
+    const auto& [design, number] = (*ends)[(*ends)[0].owner.is_switch() ? 0 : 1];
+    const auto* owner = net->find(design.id);
+    const auto* now = owner == nullptr ? nullptr : owner->port_at(number);
+    const auto lanes = narrows ? 1 : design.port_at(number)->active.width;
+    if (now == nullptr && narrows)
+      return fail(error_kind::conflict, "{} is down, or cannot be reached", name);
+    if (now == nullptr || now->active.width == lanes)
+      continue;
+    const auto* enabled = lanes == 1   ? "1"
+                          : lanes == 2 ? "17"
+                          : lanes == 4 ? "3"
+                          : lanes == 8 ? "7"
+                                       : "15";
+    if (const auto done = run_on(folder, {"ibportstate", std::to_string(owner->lid),
+                                          std::to_string(number), "width", enabled});
+        !done)
+      return pass(done);
+  }
+  return {};
+}
+
+result<> degrade(const std::string& folder, const words& given) {
+  return set_widths(folder, given, true);
 }
 
 result<> pull(const std::string& folder, const words& given) {
@@ -93,7 +111,7 @@ result<> pull(const std::string& folder, const words& given) {
   return ends ? tell(folder, "Unlink " + (*ends)[0].text()) : pass(ends);
 }
 
-/// Only ReLink sends a trap, and gives a link its width back.
+/// Only ReLink sends a trap.
 std::string connect(const socket& one, const socket& other) {
   return fmt::format("Unlink {0}\nUnlink {1}\nLink {0} {1}\nUnlink {0}\nReLink {0}\n", one.text(),
                      other.text());
@@ -117,7 +135,8 @@ result<> mend(const std::string& folder, const words& given) {
         commands += fmt::format("PerformanceSet {} PortCounters.{}=0\n", end.text(), kind.name);
     commands += connect((*ends)[0], (*ends)[1]);
   }
-  return tell(folder, commands);
+  const auto done = tell(folder, commands);
+  return done ? set_widths(folder, links, false) : done;
 }
 
 result<> swap(const std::string& folder, const words& given) {
