@@ -157,7 +157,7 @@ class fabric_subsystem final : public subsystem {
     });
     // If this fails, the next sweep takes the plan into account.
     if (reply && !call.is_true("dry_run"))
-      sweep_all({forgets});
+      std::ignore = sweep_all({forgets});
     return reply;
   }
 

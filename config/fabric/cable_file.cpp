@@ -110,8 +110,9 @@ result<planned_cable> cable_from(const csv_row& row, const columns& known) {
   if (!a || !b)
     return pass(a ? b : a);
   const auto text = cell(column::rate);
-  auto wanted = text.empty() ? rate{} : parse_rate(text);
-  if (!wanted && !(wanted = parse_rate("4x" + text)))
+  const auto wanted =
+      text.empty() ? rate{} : parse_rate(parse_enum<speed>(text) ? "4x" + text : text);
+  if (!wanted)
     return fail("'{}' is not a rate such as 4xHDR, or a speed from SDR to XDR", text);
   const auto kind = medium_from(cell(column::medium));
   const auto length = centimetres_from(cell(column::length), known.unit);

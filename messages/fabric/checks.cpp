@@ -124,8 +124,7 @@ std::map<index, uplinks> uplinks_at(const shape& form, index level) {
 }
 
 /// A switch that has all the parents of `own`, and as many as is usual. Else `own` itself.
-const uplinks& model_for(const uplinks& own, const std::map<index, uplinks>& all,
-                         std::size_t parents) {
+uplinks model_for(const uplinks& own, const std::map<index, uplinks>& all, std::size_t parents) {
   for (const auto& [other, cables] : all)
     if (cables.size() == parents &&
         std::ranges::includes(cables, own, {}, &uplinks::value_type::first,

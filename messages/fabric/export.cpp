@@ -21,8 +21,10 @@ std::string host_list(const std::vector<std::string>& names) {
     while (at < names.size() && stem_of(names[at]) == stem && names[at] != stem) {
       const auto first = names[at].substr(stem.size());
       auto last = first;
-      while (++at < names.size() &&
-             names[at] == fmt::format("{}{:0{}}", stem, *parse_unsigned(last) + 1, first.size()))
+      for (++at;
+           at < names.size() &&
+           names[at] == fmt::format("{}{:0{}}", stem, *parse_unsigned(last) + 1, first.size());
+           ++at)
         last = names[at].substr(stem.size());
       runs.push_back(first == last ? first : fmt::format("{}-{}", first, last));
     }
@@ -38,6 +40,7 @@ std::string for_slurm(const std::vector<branch>& branches, bool is_yaml) {
     text += "- topology: fabric\n  cluster_default: true\n  tree:\n    switches:\n";
   for (const auto& one : branches) {
     std::vector<std::string> names;
+    names.reserve(one.hosts.size() + one.children.size());
     for (const auto* host : one.hosts)
       names.push_back(host->host);
     for (const auto child : one.children)

@@ -84,7 +84,8 @@ bool fills_the_grid(const switch_graph& switches, const std::vector<axis>& axes)
   std::size_t ends = 0;
   std::vector<std::size_t> places(switches.size());
   for (const auto& [side, wraps, positions] : axes) {
-    if ((cells *= side) > switches.size())
+    cells *= side;
+    if (cells > switches.size())
       return false;
     ends += std::size_t{2} * (switches.size() / side) * (wraps ? side : side - 1);
     for (index own = 0; own < switches.size(); ++own)

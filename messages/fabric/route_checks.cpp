@@ -157,7 +157,9 @@ class route_survey {
       };
       if (fates_[own] == fate::on_the_way) {
         lose("the route runs in a circle through {}");
-      } else if ((outcome = fates_[own]) == fate::unknown) {
+      } else if (fates_[own] != fate::unknown) {
+        outcome = fates_[own];
+      } else {
         fates_[own] = fate::on_the_way;
         way_.push_back(own);
         ++out.load;

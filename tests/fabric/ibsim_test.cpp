@@ -148,9 +148,11 @@ BOOST_AUTO_TEST_CASE(sick_and_swapped_cables_are_named_by_both_ends, *needs(ibsi
   sim("fabric mend cn4");
   sim("fabric mend cn5");
   await("");
-  const auto quiet = events().size();
-  muster("fabric sweep");
-  BOOST_TEST(events().size() == quiet);
+  wait_until("OpenSM has rerouted, and a sweep writes nothing", [&] {
+    const auto before = events().size();
+    muster("fabric sweep");
+    return events().size() == before;
+  });
 }
 
 BOOST_AUTO_TEST_CASE(a_wrong_plan_does_not_drain_the_whole_machine, *needs(ibsim)) {

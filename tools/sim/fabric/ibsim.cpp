@@ -231,7 +231,8 @@ void running_fabric::start_manager(const std::string& host, const std::string& p
   if (auto started = child::start(
           {arguments,
            {"SIM_HOST=" + simulator_id(*on), "OSM_CACHE_DIR=" + own, "OSM_TMP_DIR=" + own}})) {
-    write_atomically(own + ".pid", fmt::format("{}\n", (*started)->pid()), 0644);
+    // Whoever waits for this file reports its lack.
+    std::ignore = write_atomically(own + ".pid", fmt::format("{}\n", (*started)->pid()), 0644);
     managers_[host] = std::move(*started);
   }
 }
@@ -245,7 +246,7 @@ void running_fabric::free_dead_clients() const {
                       int pid = 0;
                       if (at.seek("Client") && at.number(place) && at.seek("pid") &&
                           at.number(pid) && !is_there(fmt::format("/proc/{}", pid)))
-                        tell_simulator(folder_, fmt::format("X {}", place));
+                        std::ignore = tell_simulator(folder_, fmt::format("X {}", place));
                     });
 }
 
