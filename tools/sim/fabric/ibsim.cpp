@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr unsigned first_priority = 10;
+constexpr unsigned start_attempts = 4;
 constexpr std::string_view system_path = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 /// A standby takes over within seconds, and not after a minute.
 constexpr std::string_view quick_managers =
@@ -117,20 +119,50 @@ result<std::unique_ptr<running_fabric>> running_fabric::start(const std::string&
   if (const auto started = made->start_simulator(); !started)
     return pass(started);
   made->keeper_ = std::jthread{std::bind_front(&running_fabric::keep_managers, made.get())};
-  auto host = made->net_.devices.rbegin();
-  for (unsigned count = 0; count < options.count && !host->is_switch(); ++count, ++host) {
-    const auto log = fmt::format("{}/{}/log", made->folder_, host->host);
-    if (const auto started = set_manager(made->folder_, host->host, first_priority - count);
+  auto managed = made->start_managers(options.count);
+  for (unsigned attempt = 1; attempt < start_attempts && managed && !*managed; ++attempt)
+    managed = made->start_managers(options.count);
+  if (!managed || !*managed)
+    return managed ? fail(error_kind::unavailable, "OpenSM hangs; see the logs in {}", folder)
+                   : pass(managed);
+  const auto published = write_atomically(made->folder_ + "/ready.json", "{}\n", 0644);
+  return published ? result<std::unique_ptr<running_fabric>>{std::move(made)} : pass(published);
+}
+
+/// A master can hang for good in the sweep that a new standby sets off, so it has to show one more.
+result<bool> running_fabric::start_managers(unsigned count) const {
+  const auto began = std::chrono::steady_clock::now();
+  const auto log_of = [&](const std::string& host) {
+    return fmt::format("{}/{}/log", folder_, host);
+  };
+  std::error_code ignored;
+  std::vector<std::string> hosts;
+  for (auto next = net_.devices.rbegin(); hosts.size() < count && !next->is_switch(); ++next) {
+    const auto log = log_of(next->host);
+    fs::remove(log, ignored);
+    if (const auto started = set_manager(folder_, next->host, first_priority - hosts.size());
         !started)
       return pass(started);
     if (!comes_true(120s,
-                    [&] { return text_of(log).contains(count == 0 ? "SUBNET UP" : "STANDBY"); }))
+                    [&] { return text_of(log).contains(hosts.empty() ? "SUBNET UP" : "STANDBY"); }))
       return fail(error_kind::unavailable, "OpenSM has not come up; see {}", log);
-    if (std::error_code ignored; count == 0)
-      fs::create_symlink(host->host + ".pid", made->folder_ + "/master.pid", ignored);
+    hosts.push_back(next->host);
   }
-  const auto published = write_atomically(made->folder_ + "/ready.json", "{}\n", 0644);
-  return published ? result<std::unique_ptr<running_fabric>>{std::move(made)} : pass(published);
+  if (!hosts.empty())
+    fs::create_symlink(hosts[0] + ".pid", folder_ + "/master.pid", ignored);
+  if (hosts.size() < 2)
+    return true;
+  const auto patience =
+      3s + std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - began);
+  const auto offset = fs::file_size(log_of(hosts[0]), ignored);
+  if (const auto pid = parse_unsigned(trim(text_of(folder_ + "/master.pid"))))
+    ::kill(static_cast<pid_t>(*pid), SIGHUP);
+  if (comes_true(patience, [&] { return text_of(log_of(hosts[0]), offset).contains("SUBNET UP"); }))
+    return true;
+  for (const auto& host : hosts)
+    if (const auto killed = set_manager(folder_, host, std::nullopt); !killed)
+      return pass(killed);
+  return false;
 }
 
 result<> running_fabric::start_simulator() {

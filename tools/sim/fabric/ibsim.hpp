@@ -35,6 +35,8 @@ class running_fabric {
  private:
   running_fabric(std::string folder, fabric::subnet net, std::string routing);
   result<> start_simulator();
+  /// False if they had to be killed again.
+  result<bool> start_managers(unsigned count) const;
   void keep_managers(const std::stop_token& stop);
   void start_manager(const std::string& host, const std::string& priority);
   void free_dead_clients() const;
