@@ -171,6 +171,12 @@ result<dhcp_mode> mode_of_dhcp(const std::string& text) {
   return fail("must be off, managed or external");
 }
 
+result<bool> is_json_format(const std::string& text) {
+  if (!equal_ignoring_case(text, "json") && !equal_ignoring_case(text, "text"))
+    return fail("must be text or json");
+  return equal_ignoring_case(text, "json");
+}
+
 result<settings::duration> lease_time(const std::string& text) {
   const auto length = parse_duration(text);
   if (length && (*length < std::chrono::minutes{2} || *length > std::chrono::days{365}))
@@ -388,6 +394,10 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"scratch.stop_timeout", from_text(into.scratch.stop_timeout, interval)},
       {"scratch.stage_timeout", from_text(into.scratch.stage_timeout, interval)},
       {"scratch.keep", from_text(into.scratch.keep, interval)},
+      {"incidents.window", from_text(into.incident_window, interval)},
+      {"incidents.suspend_reboots", boolean(into.incidents_suspend_reboots)},
+      {"log.format", from_text(into.log_json, is_json_format)},
+      {"log.events", list(into.log_topics, any)},
       {"secrets.key_file", from_text(into.key_file, path)},
   });
   return all;

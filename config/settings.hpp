@@ -147,6 +147,14 @@ struct settings {
   /// The least time between two commits of power readings.
   duration layout_min_interval = std::chrono::seconds{10};
 
+  /// Failures with no longer gap between them may be one incident.
+  duration incident_window = std::chrono::minutes{2};
+  bool incidents_suspend_reboots = true;
+
+  bool log_json = false;
+  /// The events that go into the log.
+  std::vector<std::string> log_topics;
+
   /// Empty for secret.key in the data directory.
   std::string key_file;
 };

@@ -29,6 +29,14 @@ result<std::uint64_t> api_call::number(std::string_view name, std::uint64_t othe
   return fail("{} must be a whole number, not '{}'", name, printable((*this)[name]));
 }
 
+result<std::string> api_call::reason() const {
+  constexpr std::size_t max_bytes = 256;
+  const auto& text = (*this)["reason"];
+  if (text.size() > max_bytes || printable(text) != text)
+    return fail("a reason is one line of up to {} bytes", max_bytes);
+  return text;
+}
+
 result<> check_parameters(const route& target, const api_call& call) {
   for (const auto& [name, given] : call.parameters) {
     const auto declared = std::ranges::find(target.parameters, name, bare);

@@ -22,12 +22,17 @@ struct api_call {
   std::string upload;
   /// The name of the caller's token.
   std::string who;
+  role rights = role::viewer;
+  /// The digest of the secret that the caller has sent.
+  std::string credential;
 
   /// Empty if it was not given.
   const std::string& operator[](std::string_view name) const;
   bool is_true(std::string_view name) const { return (*this)[name] == "true"; }
   /// Fails if the parameter is there and is no number.
   result<std::uint64_t> number(std::string_view name, std::uint64_t otherwise) const;
+  /// The parameter `reason`. Fails unless it is one short line.
+  result<std::string> reason() const;
 };
 
 /// Takes the text of the reply: JSON, unless the route says otherwise.

@@ -1,2 +1,2 @@
-muster_library(storage messages layout_model PkgConfig::rocksdb)
+muster_library(storage messages layout_model metrics PkgConfig::rocksdb)
 muster_add_folders()

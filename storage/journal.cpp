@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "messages/metrics/metrics.hpp"
 #include "messages/worker_pool.hpp"
 
 namespace muster::storage {
@@ -13,6 +14,9 @@ constexpr std::size_t deciding_threads = 2;
 constexpr int conflicts_before_priority = 2;
 constexpr std::size_t max_batch_bytes = 4 << 20;
 constexpr std::chrono::seconds clock_check_interval{1};
+
+const metrics::timing commit_time{"muster_commit_seconds",
+                                  "From asking for a change until it is on disk."};
 
 struct update_job {
   std::string by;
@@ -98,6 +102,7 @@ struct journal::implementation {
     }
     const bool has_commits = output.has_commits();
     const auto changes = output.finish();
+    is_broken = !changes;
     if (changes && has_commits) {
       const std::scoped_lock lock{listeners_mutex};
       for (const auto& heard : listeners)
@@ -120,6 +125,8 @@ struct journal::implementation {
   store& source;
   std::function<clock_reading()> clock;
   writer output;
+  std::atomic<bool> is_broken = false;
+  std::atomic<std::size_t> waiting = 0;
   std::mutex mutex;
   std::condition_variable_any wake;
   std::deque<job_pointer> ready;
@@ -138,7 +145,23 @@ journal::~journal() {
 
 void journal::submit(std::string by, decision<void> decide,
                      std::function<void(result<sequence>)> done) {
-  self_->start(std::make_shared<update_job>(std::move(by), std::move(decide), std::move(done)));
+  ++self_->waiting;
+  auto timed = [this, asked = std::chrono::steady_clock::now(),
+                done = std::move(done)](result<sequence> first) {
+    --self_->waiting;
+    if (first.value_or(0) != 0)
+      commit_time.observe(std::chrono::steady_clock::now() - asked);
+    done(std::move(first));
+  };
+  self_->start(std::make_shared<update_job>(std::move(by), std::move(decide), std::move(timed)));
+}
+
+bool journal::takes_changes() const {
+  return !self_->is_broken;
+}
+
+std::size_t journal::waiting() const {
+  return self_->waiting;
 }
 
 void journal::listen(listener heard) {

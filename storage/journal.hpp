@@ -55,6 +55,11 @@ class journal {
   /// The listener runs on the writing thread, and must not block.
   void listen(listener heard);
 
+  /// False once a write has failed.
+  bool takes_changes() const;
+  /// The updates that have not been answered.
+  std::size_t waiting() const;
+
   /// Finishes the batch in hand. Updates that have not reached it are dropped unanswered.
   void stop();
 

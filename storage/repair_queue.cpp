@@ -33,7 +33,10 @@ std::uint64_t next_number(transaction& change, std::string_view table) {
   return counter.last;
 }
 
-filed_request file_request(transaction& change, repair_request request) {
+filed_request file_request(transaction& change, repair_request request, const std::string& reason) {
+  const auto explained = [&](value data) {
+    return reason.empty() ? data : data.set("reason", reason);
+  };
   auto queue = change.get<node_queue>(request.node).value_or(node_queue{});
   request.boot_id = change.get<agent_record>(request.node).value_or(agent_record{}).boot_id;
   for (const auto number : queue.requests) {
@@ -49,7 +52,7 @@ filed_request file_request(transaction& change, repair_request request) {
         open.job = request.job;
       change.put(number_key(number), open);
       store_queue(change, request.node, queue);
-      change.emit("request.joined", request.node, value::object{{"request", number}});
+      change.emit("request.joined", request.node, explained(value::object{{"request", number}}));
     }
     return {number, true};
   }
@@ -59,7 +62,7 @@ filed_request file_request(transaction& change, repair_request request) {
   value data = value::object{{"request", number}, {"actions", request.actions}};
   if (!request.job.empty())
     data.set("job", request.job);
-  change.emit("request.filed", request.node, data);
+  change.emit("request.filed", request.node, explained(data));
   return {number};
 }
 

@@ -21,7 +21,9 @@ struct filed_request {
   bool joined = false;
 };
 
-filed_request file_request(transaction& change, repair_request request);
+/// `reason` is a person's, and goes into the event.
+filed_request file_request(transaction& change, repair_request request,
+                           const std::string& reason = "");
 
 /// Ends an open request. A step that is running goes on, and no other follows it.
 void close_request(transaction& change, std::uint64_t number, request_status status,

@@ -2,6 +2,8 @@
 
 #include "actors/api/dispatch.hpp"
 #include "actors/api/event_stream.hpp"
+#include "actors/api/pages.hpp"
+#include "actors/api/sessions.hpp"
 #include "actors/api/tokens.hpp"
 #include "config/files.hpp"
 #include "config/plan_file.hpp"
@@ -44,6 +46,7 @@ class api_subsystem final : public subsystem {
     if (auto started = events_.start(); !started)
       return started;
     add_token_routes(hub_);
+    add_session_routes(hub_);
     std::ranges::move(storage::query_routes(hub_.store), std::back_inserter(hub_.routes));
     hub_.client_info.set("token", *token);
     return listen(*identity);
@@ -58,6 +61,9 @@ class api_subsystem final : public subsystem {
   result<> listen(const std::optional<http::tls_identity>& identity) {
     auto where = hub_.config.api_listen;
     const auto handle = [this](http_request request, http::responder respond) {
+      // Not on a worker, so that /healthz answers while all of them are busy.
+      if (is_page(request))
+        return respond(page_for(hub_, request));
       workers_.post([this, request = std::move(request), respond = std::move(respond)]() mutable {
         dispatch(hub_, std::move(request), respond);
       });

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "actors/api/tokens.hpp"
+#include "actors/api/pages.hpp"
+#include "actors/api/sessions.hpp"
 
 namespace muster::api {
 namespace {
@@ -21,6 +22,8 @@ http_reply refusal(const error& cause) {
 }
 
 std::string_view path_of(const http_request& request) {
+  if (request.path == "/metrics")
+    return request.path;
   return request.path.starts_with(api_root) ? std::string_view{request.path}.substr(api_root.size())
                                             : "";
 }
@@ -35,11 +38,11 @@ const route* route_of(const hub_context& hub, const http_request& request) {
 
 struct admitted {
   const route* target;
-  std::string who;
+  caller from;
 };
 
 std::expected<admitted, http_reply> admit(const hub_context& hub, const http_request& request) {
-  const auto token = authenticate(hub.store, request);
+  const auto token = authenticate(hub.store, request, path_of(request));
   if (!token)
     return std::unexpected{refusal(token.error())};
   const auto* target = route_of(hub, request);
@@ -59,11 +62,14 @@ std::expected<admitted, http_reply> admit(const hub_context& hub, const http_req
       std::max<std::size_t>(announced, request.body.size()) > max_json_body_bytes)
     return std::unexpected{
         refusal(413, fmt::format("a JSON body has at most {} bytes", max_json_body_bytes))};
-  return admitted{target, token->name};
+  return admitted{target, *token};
 }
 
 result<api_call> call_of(const admitted& caller, http_request request) {
-  api_call call{.parameters = std::move(request.query), .who = caller.who};
+  api_call call{.parameters = std::move(request.query),
+                .who = caller.from.name,
+                .rights = caller.from.rights,
+                .credential = caller.from.credential};
   if (caller.target->takes_file) {
     call.upload = std::move(request.body);
   } else if (!request.body.empty()) {
@@ -136,6 +142,9 @@ http::body_stream stream_of(const hub_context& hub, worker_pool& workers,
 }
 
 std::optional<http_reply> screen(const hub_context& hub, const http_request& request) {
+  if (is_page(request) && !request.headers.contains("content-length") &&
+      !request.headers.contains("transfer-encoding"))
+    return std::nullopt;
   auto caller = admit(hub, request);
   return caller ? std::nullopt : std::optional{std::move(caller.error())};
 }

@@ -86,21 +86,6 @@ result<std::string> local_token(hub_context& hub) {
       });
 }
 
-result<token_record> authenticate(const storage::store& store, const http_request& request) {
-  constexpr std::string_view scheme = "Bearer ";
-  const auto header = request.headers.find("authorization");
-  const std::string_view given =
-      header == request.headers.end() ? std::string_view{} : header->second;
-  if (!equal_ignoring_case(given.substr(0, scheme.size()), scheme))
-    return fail(error_kind::unauthorized, "send a token, as in Authorization: Bearer TOKEN");
-  return storage::guarded([&]() -> result<token_record> {
-    if (auto token =
-            store.latest().get<token_record>(crypto::digest(trim(given.substr(scheme.size())))))
-      return std::move(*token);
-    return fail(error_kind::unauthorized, "the token is unknown, or has been revoked");
-  });
-}
-
 void add_token_routes(hub_context& hub) {
   hub.routes.push_back(
       {"POST", "/tokens", role::admin, {"name!", "role"}, committing(hub.journal, create_token)});

@@ -8,8 +8,6 @@ namespace muster::api {
 /// The admin token for client.json. It stays the same from start to start, until it is revoked.
 result<std::string> local_token(hub_context& hub);
 
-result<token_record> authenticate(const storage::store& store, const http_request& request);
-
 void add_token_routes(hub_context& hub);
 
 }  // namespace muster::api

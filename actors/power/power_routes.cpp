@@ -53,10 +53,11 @@ result<value> request(transaction& change, const api_call& call, const settings&
       order ? plan_operation(change, {*order, call["set"], call.who, storage::wall_clock()},
                              read_own_host())
             : pass(order);
-  if (!planned)
-    return pass(planned);
+  const auto reason = call.reason();
+  if (!planned || !reason)
+    return planned ? pass(reason) : pass(planned);
   if (!call.is_true("dry_run")) {
-    if (const auto begun = begin_operation(change, *planned); !begun)
+    if (const auto begun = begin_operation(change, *planned, *reason); !begun)
       return pass(begun);
     overrule_repairs(change, *planned);
   }
@@ -141,32 +142,32 @@ auto changing_locks(storage::journal& journal, auto decide) {
 
 void add_power_routes(hub_context& hub, controllers& hardware) {
   using enum role;
-  hub.routes.insert(
-      hub.routes.end(),
-      {{"POST",
-        "/power",
-        operator_,
-        {"action!", "set!", "force?", "dry_run?", "next_boot", "chunk", "stagger", "grace"},
-        committing(hub.journal,
-                   [&hub](transaction& change, const api_call& call) {
-                     return request(change, call, hub.config);
-                   })},
-       {"POST", "/power/cancel", operator_, {"id!"}, committing(hub.journal, cancel)},
-       {"GET",
-        "/power/status",
-        viewer,
-        {"set"},
-        std::bind_front(read_status, std::cref(hub.store), std::ref(hardware))},
-       {"POST",
-        "/locks",
-        operator_,
-        {"set!", "reason", "dry_run?"},
-        changing_locks(hub.journal, lock_nodes)},
-       {"DELETE",
-        "/locks",
-        operator_,
-        {"set!", "dry_run?"},
-        changing_locks(hub.journal, unlock_nodes)}});
+  hub.routes.insert(hub.routes.end(),
+                    {{"POST",
+                      "/power",
+                      operator_,
+                      {"action!", "set!", "force?", "dry_run?", "next_boot", "chunk", "stagger",
+                       "grace", "reason"},
+                      committing(hub.journal,
+                                 [&hub](transaction& change, const api_call& call) {
+                                   return request(change, call, hub.config);
+                                 })},
+                     {"POST", "/power/cancel", operator_, {"id!"}, committing(hub.journal, cancel)},
+                     {"GET",
+                      "/power/status",
+                      viewer,
+                      {"set"},
+                      std::bind_front(read_status, std::cref(hub.store), std::ref(hardware))},
+                     {"POST",
+                      "/locks",
+                      operator_,
+                      {"set!", "reason", "dry_run?"},
+                      changing_locks(hub.journal, lock_nodes)},
+                     {"DELETE",
+                      "/locks",
+                      operator_,
+                      {"set!", "reason", "dry_run?"},
+                      changing_locks(hub.journal, unlock_nodes)}});
 }
 
 }  // namespace muster::power

@@ -24,7 +24,8 @@ class remediation_subsystem final : public subsystem {
               ceil<std::chrono::milliseconds>(config.power_grace),
               hub_.own_host,
               hub_.begin_power,
-              hub_.cancel_power};
+              hub_.cancel_power,
+              true};
     if (auto opened = dumps_.start(); !opened)
       return opened;
     supervisor_ = start_supervisor(hub_, rules_, commands_);
@@ -68,7 +69,7 @@ class remediation_subsystem final : public subsystem {
         {{"POST",
           "/queue",
           operator_,
-          {"actions!", "set!", "job", "partition", "dry_run?"},
+          {"actions!", "set!", "job", "partition", "reason", "dry_run?"},
           committing(journal, request)},
          {"POST",
           "/queue/cancel",

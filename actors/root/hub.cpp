@@ -16,7 +16,9 @@
 #include "actors/fabric/fabric.hpp"
 #include "actors/hardware/hardware.hpp"
 #include "actors/health/health.hpp"
+#include "actors/incidents/incidents.hpp"
 #include "actors/layouts/layouts.hpp"
+#include "actors/monitoring/monitoring.hpp"
 #include "actors/power/power.hpp"
 #include "actors/remediation/remediation.hpp"
 #include "runtime/http/tls.hpp"
@@ -26,9 +28,10 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{
-    layouts::make,     hardware::make, discovery::make, health::make, power::make,
-    remediation::make, cabling::make,  boot::make,      fabric::make, api::make};
+constexpr std::array subsystem_makers{layouts::make,   hardware::make,   discovery::make,
+                                      health::make,    power::make,      remediation::make,
+                                      cabling::make,   boot::make,       fabric::make,
+                                      incidents::make, monitoring::make, api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {

@@ -9,7 +9,11 @@ namespace muster::log {
 
 enum class level { info, warning };
 
-void write(level severity, std::string_view text);
+/// From now on each line is a JSON object.
+void use_json();
+
+/// `event` is JSON.
+void write(level severity, std::string_view text, std::string_view event = "");
 
 template <class... Args>
 void info(fmt::format_string<Args...> text, Args&&... args) {

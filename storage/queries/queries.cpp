@@ -5,9 +5,11 @@
 #include "storage/queries/cabling_views.hpp"
 #include "storage/queries/fabric_views.hpp"
 #include "storage/queries/health_views.hpp"
+#include "storage/queries/incident_views.hpp"
 #include "storage/queries/layout_views.hpp"
 #include "storage/queries/power_views.hpp"
 #include "storage/queries/repair_views.hpp"
+#include "storage/queries/room_views.hpp"
 #include "storage/queries/scratch_views.hpp"
 
 namespace muster::storage {
@@ -61,16 +63,24 @@ std::vector<route> query_routes(const store& source) {
     routes.push_back({"GET", path, needs, std::move(parameters), handle});
   };
   add("/nodes", {"set"}, list_nodes);
+  add("/nodes/facts", {"set"}, list_facts);
+  add("/room", {"revision", "watts?"}, show_room);
+  add("/status", {}, show_status);
+  add("/search", {"text!"}, search);
+  add("/why", {"name!"}, show_why);
+  add("/incidents", {"id", "all?", "limit"}, list_incidents);
   add("/controllers", {"set"}, list_controllers);
   add("/location", {"name!"}, show_location);
   add("/parts", {"set", "serial", "kind", "after", "limit"}, list_parts);
   add("/parts/outliers", {"set"}, list_outliers);
+  add("/parts/suspects", {"set"}, list_suspects);
   add("/discovery", {}, show_discovery);
   add("/groups", {}, list_groups);
   add("/layouts", {}, list_layouts);
   add("/layouts/entities", {"name", "entity", "type", "nolayout?", "ancestors?", "format"},
       show_layouts);
   add("/layouts/values", {"name!", "entity!", "keys"}, show_layout_values);
+  add("/layouts/branch", {"name!", "entity"}, show_branch);
   add("/layouts/keys", {"name!"}, show_layout_keys);
   add("/layouts/export", {"name!"}, export_layout);
   add("/plan", {}, show_plan);

@@ -1,6 +1,7 @@
 // The remediation queue and its dumps, as they stand in one snapshot.
 #include <algorithm>
 
+#include "storage/failures.hpp"
 #include "storage/lock_table.hpp"
 #include "storage/queries/repair_views.hpp"
 #include "storage/repair_queue.hpp"
@@ -59,6 +60,9 @@ class request_rows {
                     view_.get<power_claim>(node).has_value());
     if (!obstacle.empty())
       return "waits for " + obstacle;
+    if (const auto incident = suspending_incident(view_, node);
+        incident != 0 && request.is_automatic())
+      return "waits for " + incident_obstacle(incident);
     if (request.plan.empty() && request.is_automatic())
       return is_tripped_ ? "the breaker has tripped" : "waits for the budget";
     return request.steps.size() < request.plan.size()

@@ -136,8 +136,8 @@ int real_room::stop_hub(int signal) {
   return hub->wait(patience).value_or(-1);
 }
 
-void real_room::start_sim(const words& options) {
-  words arguments{"muster-sim", "serve",         "--plan", dir.write("plan.toml", usual_plan),
+void real_room::start_sim(const words& options, const std::string& plan) {
+  words arguments{"muster-sim", "serve",         "--plan", dir.write("plan.toml", plan),
                   "--password", "Factory-Secret"};
   arguments.insert(arguments.end(), options.begin(), options.end());
   simulator = spawn(arguments, "sim");

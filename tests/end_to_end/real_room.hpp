@@ -32,7 +32,7 @@ class real_room {
   static const std::string usual_plan;
 
   void start_hub(const std::string& config = "");
-  void start_sim(const words& options = {});
+  void start_sim(const words& options = {}, const std::string& plan = usual_plan);
   /// Starts both on the usual plan, and waits until all controllers have been visited.
   void discover(const std::string& config = "");
   /// Returns its exit status.

@@ -1,3 +1,5 @@
 muster_library(bench layout_rules storage config runtime_http runtime_process agent_checks sim)
+target_link_libraries(bench PUBLIC incident_scenarios browser)
+muster_add_folders()
 muster_program(muster-bench bench)
 add_dependencies(muster-bench muster muster-agent musterd muster-sim)

@@ -14,6 +14,8 @@ std::vector<figure> discover(effort size);
 std::vector<figure> rewalk(effort size);
 std::vector<figure> scale(effort size);
 std::vector<figure> past(effort size);
+std::vector<figure> incident_causes(effort size);
+std::vector<figure> console(effort size);
 std::vector<figure> fold(effort size);
 std::vector<figure> switches(effort size);
 std::vector<figure> sweeps(effort size);

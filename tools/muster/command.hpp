@@ -1,6 +1,7 @@
 // The commands as data. Only main.cpp knows the library that parses the command line.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -54,9 +55,28 @@ inline constexpr argument dry_run_flag{"--dry-run", "Show what would change, and
 inline constexpr argument any_set{"[SET...]", "A nodeset of xnames, host names, nids and @groups"};
 inline constexpr argument required_set{"SET...", any_set.help};
 
+inline constexpr std::string_view program_help =
+    "Asks the Muster hub about a cluster's hardware, as it is and as it was.";
+/// Those that every command takes.
+inline constexpr std::array common_options{
+    argument{"--json", "Print JSON"}, argument{"--yes", "Do not ask first"},
+    argument{"--store DIR", "Read a stopped or copied store, with no hub"},
+    argument{"--help", "List the command's arguments"}};
+
+/// A machine has millions of parts, so those that the call asks for come in pages of one snapshot.
+result<> each_page_of_parts(invocation& call, const std::function<void(const value&)>& visit);
+
 /// The argument NAME itself, or the xnames of its nodes if it is written as a nodeset.
 result<std::vector<std::string>> names_in(invocation& call);
 
+/// In the order of the help.
+commands all_commands();
+
+commands status_commands();
+commands explain_commands();
+commands export_commands();
+commands webhook_commands();
+commands reference_commands();
 commands inventory_commands();
 commands history_commands();
 commands plan_commands();

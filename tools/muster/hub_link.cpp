@@ -100,6 +100,13 @@ result<std::string> call_hub(std::string_view method, std::string_view path,
 
 }  // namespace
 
+result<std::string> hub_origin() {
+  const auto request = request_to_hub();
+  if (!request)
+    return pass(request);
+  return request->url.substr(0, request->url.size() - api_root.size());
+}
+
 struct hub_link::local_store {
   std::unique_ptr<storage::store> store;
   std::vector<route> routes = storage::query_routes(*store);

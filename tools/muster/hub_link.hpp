@@ -12,6 +12,9 @@ struct body_source;
 
 namespace muster::cli {
 
+/// As in http://127.0.0.1:7470.
+result<std::string> hub_origin();
+
 class hub_link {
  public:
   /// Empty to use the hub.

@@ -1,12 +1,11 @@
 // What is where: nodes, controllers, show, parts and discovery.
 #include <cstdio>
 
+#include "tools/muster/explain_commands.hpp"
 #include "tools/muster/output.hpp"
 
 namespace muster::cli {
 namespace {
-
-constexpr std::size_t parts_per_page = 20'000;
 
 outcome list_nodes(invocation& call) {
   return show(call, call.hub.get("/nodes", call.pick({"set", "at"})), [&](const value& nodes) {
@@ -50,8 +49,6 @@ void print_parts(const value& parts, std::string_view indent) {
 }
 
 outcome list_outliers(invocation& call) {
-  if (call.has("serial") || call.has("kind"))
-    return fail("--outliers goes with neither --serial nor --kind");
   return show(call, call.hub.get("/parts/outliers", call.pick({"set", "at"})),
               [](const value& found) {
                 print_folded({"WHO", "DIFFERS IN", "HAS", "USUAL", "SIBLINGS"},
@@ -61,30 +58,21 @@ outcome list_outliers(invocation& call) {
               });
 }
 
-/// A machine has millions of parts, so they come in pages of one snapshot.
 outcome list_parts(invocation& call) {
-  if (call.has("outliers"))
-    return list_outliers(call);
-  const auto seq = call.hub.sequence_at(call["at"]);
-  if (!seq)
-    return pass(seq);
-  auto parameters = call.pick({"set", "serial", "kind"});
-  parameters["at"] = fmt::format("seq:{}", *seq);
-  parameters["limit"] = std::to_string(parts_per_page);
+  if (call.has("outliers") + call.has("suspects") + (call.has("serial") || call.has("kind")) > 1)
+    return fail("--outliers and --suspects go with neither each other, --serial nor --kind");
+  if (call.has("outliers") || call.has("suspects"))
+    return call.has("outliers") ? list_outliers(call) : list_suspects(call);
   std::size_t count = 0;
-  for (;;) {
-    const auto page = call.hub.get("/parts", parameters);
-    if (!page)
-      return pass(page);
+  const auto read = each_page_of_parts(call, [&](const value& page) {
     if (!call.json)
-      print_parts(*page, "");
-    for (const auto& found : page->items())
+      print_parts(page, "");
+    for (const auto& found : page.items())
       if (const bool is_first = count++ == 0; call.json)
         fmt::print("{}{}", is_first ? "[\n" : ",\n", to_json(found));
-    if (page->items().size() < parts_per_page)
-      break;
-    parameters["after"] = page->items().back()["holder"].text();
-  }
+  });
+  if (!read)
+    return pass(read);
   if (call.json)
     fmt::print("{}]\n", count == 0 ? "[" : "\n");
   else if (count == 0 && call.has("serial"))
@@ -196,6 +184,7 @@ commands inventory_commands() {
             {"--serial SERIAL", "Only the part with this serial"},
             {"--kind KIND", "Only node, cpu, gpu, dimm, drive, nic, controller, chassis or psu"},
             {"--outliers", "List who differs from its siblings instead"},
+            {"--suspects", "Rank the parts that failures have followed instead"},
             at_option},
            list_parts},
           {"discovery",

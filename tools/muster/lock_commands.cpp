@@ -61,7 +61,10 @@ commands lock_commands() {
            "Protect nodes from every power action",
            {required_set, {"--reason TEXT", "Shown to whoever is refused"}, dry_run_flag},
            lock},
-          {"unlock", "Let power actions reach nodes again", {required_set, dry_run_flag}, unlock},
+          {"unlock",
+           "Let power actions reach nodes again",
+           {required_set, {"--reason TEXT", "Kept in the journal"}, dry_run_flag},
+           unlock},
           {"locks", "List the locked nodes", {any_set, at_option}, list_locks}};
 }
 

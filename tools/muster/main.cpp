@@ -59,9 +59,7 @@ void bind(parsed_command& into, const argument& wanted) {
 
 void add_command(CLI::App& app, parsed_command& added) {
   const auto words = split(added.definition.path, ' ');
-  auto* parent = &app;
-  for (std::size_t depth = 0; depth + 1 < words.size(); ++depth)
-    parent = parent->get_subcommand(std::string{words[depth]});
+  auto* parent = words.size() == 1 ? &app : app.get_subcommand(std::string{words[0]});
   added.parser =
       parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
   added.parser->require_subcommand(0, 1);
@@ -105,7 +103,7 @@ int run(const parsed_command& chosen, invocation& call) {
 
 int main(int argc, char** argv) {
   invocation call;
-  CLI::App app{"Asks the Muster hub about a cluster's hardware, as it is and as it was.", "muster"};
+  CLI::App app{std::string{program_help}, "muster"};
   app.set_version_flag("--version", MUSTER_VERSION);
   app.add_flag("--json", call.json, "Print JSON");
   app.add_flag("-y,--yes", call.yes, "Do not ask first");
@@ -118,13 +116,8 @@ int main(int argc, char** argv) {
   app.fallthrough()->require_subcommand(0, 1);
 
   std::list<parsed_command> all;
-  for (const auto group :
-       {inventory_commands, history_commands, plan_commands, hardware_commands, cabling_commands,
-        boot_commands, power_commands, layout_commands, fabric_commands, health_commands,
-        agent_commands, queue_commands, scratch_commands, dump_commands, token_commands,
-        nodeset_commands, probe_commands})
-    for (auto& definition : group())
-      add_command(app, all.emplace_back(std::move(definition)));
+  for (auto& definition : all_commands())
+    add_command(app, all.emplace_back(std::move(definition)));
   try {
     app.parse(guarded_words(argc, argv));
   } catch (const CLI::ParseError& cause) {

@@ -115,7 +115,7 @@ result<std::optional<exit_status>> preview(invocation& call, text_map parameters
 }
 
 outcome act(std::string_view action, invocation& call) {
-  auto parameters = call.pick({"set", "force", "next_boot", "chunk", "stagger", "grace"});
+  auto parameters = call.pick({"set", "force", "next_boot", "chunk", "stagger", "grace", "reason"});
   parameters["action"] = action;
   if (call.has("device"))
     parameters["next_boot"] = call["device"];
@@ -181,6 +181,7 @@ command action(std::string_view path, std::string_view help, std::vector<argumen
   arguments.insert(arguments.end(), {required_set,
                                      {"--chunk N", "How many nodes start together"},
                                      {"--stagger TIME", "The pause between chunks, such as 2s"},
+                                     {"--reason TEXT", "Kept in the journal"},
                                      {"--no-wait", "Return once the operation has begun"},
                                      dry_run_flag});
   return {path, help, std::move(arguments), std::bind_front(act, path.substr(path.find(' ') + 1))};

@@ -157,8 +157,8 @@ outcome change(invocation& call, std::string_view path, const text_map& paramete
 outcome request(invocation& call) {
   value filed;
   const auto shown =
-      change(call, "/queue", call.pick({"actions", "set", "job", "partition", "dry_run"}), true,
-             print_filed, &filed);
+      change(call, "/queue", call.pick({"actions", "set", "job", "partition", "reason", "dry_run"}),
+             true, print_filed, &filed);
   return shown && call.has("wait") && !call.has("dry_run") ? follow_from(call, filed["requests"])
                                                            : shown;
 }
@@ -194,6 +194,7 @@ commands queue_commands() {
             required_set,
             {"--job ID", "The job that it is about, which is not waited for"},
             {"--partition NAME", "For the commands' $partition"},
+            {"--reason TEXT", "Kept in the journal"},
             {"--wait", "Follow the nodes' requests to their end"},
             dry_run_flag},
            request},

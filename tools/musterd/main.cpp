@@ -55,6 +55,8 @@ int main(int argc, char** argv) {
   block_stop_signals();
   prepare_for_sockets();
   const auto config = settings_from(config_file, listen);
+  if (config && config->log_json)
+    log::use_json();
   auto running = config ? hub::start(data_dir, *config) : pass(config);
   if (!running) {
     fmt::print(stderr, "musterd: {}\n", running.error().message);

@@ -8,16 +8,14 @@ namespace {
 
 using storage::transaction;
 
-constexpr std::size_t max_reason_bytes = 256;
 constexpr std::size_t max_owner_bytes = 64;
 constexpr std::size_t max_holds = 64;
 
 /// Applies `edit` to the record of each node of the call's set.
 result<value> change_holds(transaction& change, const api_call& call,
                            const std::function<void(const std::string&, health_record&)>& edit) {
-  if (const auto& reason = call["reason"];
-      reason.size() > max_reason_bytes || printable(reason) != reason)
-    return fail("a reason is one line of up to {} bytes", max_reason_bytes);
+  if (const auto reason = call.reason(); !reason)
+    return pass(reason);
   if (const auto& owner = call["owner"];
       !owner.empty() && (!is_host_name(owner) || owner.size() > max_owner_bytes))
     return fail("an owner has up to {} letters, digits, '-', '_' and '.'", max_owner_bytes);

@@ -2,8 +2,13 @@
 
 #include "messages/event.hpp"
 
+#include "messages/metrics/metrics.hpp"
+
 namespace muster::health {
 namespace {
+
+const metrics::timing round_time{
+    "muster_round_seconds", "From the start of a round of checks until its last result is stored."};
 
 using namespace std::chrono_literals;
 using kind = finding::kind;
@@ -55,6 +60,7 @@ void rounds::begin(round_order order) {
   begun->name = fmt::format("{}/{}", clock_.wall.time_since_epoch().count(), ++last_number_);
   begun->outcomes->resize(count);
   begun->missing = count;
+  begun->began = clock_.awake;
   if (count == 0 && begun->order.done)
     begun->order.done({});
   for (std::size_t index = 0; index < count; ++index) {
@@ -254,7 +260,10 @@ void rounds::finish(watch& node, const result<>& stored) {
       of->outcomes = pass(stored);
     else if (of->outcomes)
       (*of->outcomes)[index] = {node.facts.health.health(), run.results};
-    if (--of->missing == 0 && of->order.done)
+    if (--of->missing > 0)
+      continue;
+    round_time.observe(clock_.awake - of->began);
+    if (of->order.done)
       of->order.done(std::move(of->outcomes));
   }
   advance(node);

@@ -76,6 +76,7 @@ class rounds {
     std::string name;
     result<std::vector<node_outcome>> outcomes;
     std::size_t missing = 0;
+    instant began;
   };
   struct seat {
     std::shared_ptr<round> of;

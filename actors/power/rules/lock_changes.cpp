@@ -9,8 +9,6 @@ namespace {
 
 using storage::transaction;
 
-constexpr std::size_t max_reason_bytes = 256;
-
 value row_of(const location& node, bool changed) {
   return value::object{{"xname", node.xname},
                        {"name", node.name.empty() ? value{} : value{node.name}},
@@ -76,8 +74,8 @@ void settle_node(transaction& change, const lock_table& locks, const location& n
 result<value> lock_nodes(transaction& change, const api_call& call, const own_host& host,
                          timestamp now) {
   const auto& reason = call["reason"];
-  if (reason.size() > max_reason_bytes || printable(reason) != reason)
-    return fail("a reason is one line of at most {} bytes", max_reason_bytes);
+  if (const auto checked = call.reason(); !checked)
+    return pass(checked);
   const auto locks = lock_table::guarding(change, host);
   const auto chosen = storage::select_nodes(change.unchecked(), call["set"]);
   if (!chosen)
@@ -97,6 +95,9 @@ result<value> lock_nodes(transaction& change, const api_call& call, const own_ho
 
 result<value> unlock_nodes(transaction& change, const api_call& call, const own_host& host,
                            timestamp now) {
+  const auto note = call.reason();
+  if (!note)
+    return pass(note);
   const auto locks = lock_table::guarding(change, host);
   const auto chosen = storage::select_nodes(change.unchecked(), call["set"]);
   if (!chosen) {
@@ -114,7 +115,8 @@ result<value> unlock_nodes(transaction& change, const api_call& call, const own_
                  lock_record{false, due->reason, call.who, now, node->name, node->nid});
     else
       change.erase<lock_record>(node->xname);
-    change.emit("node.unlocked", node->xname, value::object{{"reason", before->reason}});
+    change.emit("node.unlocked", node->xname,
+                value::object{{"reason", before->reason}, {"note", *note}});
   }
   return rows;
 }

@@ -104,7 +104,8 @@ result<stored_operation> plan_operation(transaction& change, power_operation hea
   return planned;
 }
 
-result<> begin_operation(transaction& change, stored_operation& planned) {
+result<> begin_operation(transaction& change, stored_operation& planned,
+                         const std::string& reason) {
   auto ledger = change.get<power_ledger>(power_ledger::key).value_or(power_ledger{});
   if (ledger.open.size() >= max_open_operations)
     return fail(error_kind::unavailable, "{} power operations are running already",
@@ -124,6 +125,8 @@ result<> begin_operation(transaction& change, stored_operation& planned) {
     refused.push_back(node);
   auto data = to_value(planned.head.order);
   data.set("operation", planned.number).set("nodes", fold(nodes)).set("refused", fold(refused));
+  if (!reason.empty())
+    data.set("reason", reason);
   nodes.insert(nodes.end(), refused.begin(), refused.end());
   change.emit("power.requested", whole_system, data, std::move(nodes));
   return {};

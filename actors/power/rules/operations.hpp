@@ -14,7 +14,8 @@ inline constexpr std::chrono::hours stale_after{1};
 result<stored_operation> plan_operation(storage::transaction& change, power_operation head,
                                         const own_host& host);
 /// Commits what `plan_operation` gave in the same transaction, and gives it its number.
-result<> begin_operation(storage::transaction& change, stored_operation& planned);
+result<> begin_operation(storage::transaction& change, stored_operation& planned,
+                         const std::string& reason = "");
 
 /// For a person's operation: what the hub had queued for its nodes is dropped. A step that is
 /// running is not, since its own command may be what has asked.

@@ -27,6 +27,8 @@ result<repair_request> request_in(const api_call& call, const repair_rules& rule
     request.actions.push_back(to_lower(trim(action)));
   if (const auto steps = steps_of(rules.actions, request.actions); !steps)
     return pass(steps);
+  if (const auto reason = call.reason(); !reason)
+    return pass(reason);
   if (!request.job.empty() && !is_job_id(request.job))
     return fail("'{}' is not the id of a job", printable(request.job));
   if (request.partition.size() > max_partition_bytes ||
@@ -92,7 +94,8 @@ value foresee(transaction& trial, const std::vector<std::string>& nodes, repair_
 }
 
 result<value> file_all(transaction& change, const storage::selection& chosen,
-                       repair_request request, const repair_rules& rules) {
+                       repair_request request, const repair_rules& rules,
+                       const std::string& reason) {
   const auto host = rules.own_host();
   const storage::lock_table locks{change.unchecked(), host};
   value rows = value::array{};
@@ -102,7 +105,7 @@ result<value> file_all(transaction& change, const storage::selection& chosen,
       return fail(error_kind::conflict, "{} has {} requests already", node->xname,
                   max_requests_of_a_node);
     request.node = node->xname;
-    const auto [number, joined] = storage::file_request(change, request);
+    const auto [number, joined] = storage::file_request(change, request, reason);
     const auto obstacle = storage::obstacle_to(
         request, locks.lock_of(*node), change.get<node_jobs>(node->xname).value_or(node_jobs{}), {},
         change.has<power_claim>(node->xname));
@@ -127,7 +130,8 @@ result<value> request_actions(transaction& change, const api_call& call, const r
     return pass(chosen);
   const auto& view = change.unchecked();
   transaction trial{view.earlier(view.seq()), call.who};
-  auto rows = file_all(call.is_true("dry_run") ? trial : change, *chosen, *request, rules);
+  auto rows =
+      file_all(call.is_true("dry_run") ? trial : change, *chosen, *request, rules, call["reason"]);
   if (!rows)
     return rows;
   value reply = value::object{{"requests", std::move(*rows)},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/failures.hpp"
 #include "storage/node_health.hpp"
 
 namespace muster::remediation {
@@ -129,10 +130,18 @@ std::optional<standing> reviewer::advance(subject& one, bool has_budget, bool is
 
 std::string reviewer::obstacle_to(const subject& one) {
   const auto* place = locks_.plan().at(one.node);
-  return storage::obstacle_to(one.request, place == nullptr ? std::nullopt : locks_.lock_of(*place),
-                              change.get<node_jobs>(one.node).value_or(node_jobs{}),
-                              storage::health_of(change, one.node),
-                              change.has<power_claim>(one.node));
+  const auto health = storage::health_of(change, one.node);
+  auto obstacle =
+      storage::obstacle_to(one.request, place == nullptr ? std::nullopt : locks_.lock_of(*place),
+                           change.get<node_jobs>(one.node).value_or(node_jobs{}), health,
+                           change.has<power_claim>(one.node));
+  if (!obstacle.empty() || !one.request.is_automatic())
+    return obstacle;
+  const auto failure = change.get<failure_record>(one.node);
+  if (rules.awaits_grouping && storage::fails_a_check(health) &&
+      (!failure || failure->has_ended || failure->sign < symptom::checks))
+    return "the grouping of its failure";
+  return storage::incident_obstacle(storage::suspending_incident(change, one.node));
 }
 
 /// A person's request drains a node that runs a job. An automatic one finds it drained, and takes

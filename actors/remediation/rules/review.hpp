@@ -20,6 +20,8 @@ struct repair_rules {
   std::function<result<storage::stored_operation>(storage::transaction&, power_operation)>
       begin_power;
   std::function<void(storage::transaction&, std::uint64_t, const std::string&)> cancel_power;
+  /// An automatic request waits until its failure has been compared with others.
+  bool awaits_grouping = false;
 };
 
 struct standing {

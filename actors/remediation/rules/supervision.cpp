@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "messages/hardware.hpp"
+#include "messages/incidents.hpp"
 
 namespace muster::remediation {
 namespace {
@@ -13,12 +14,13 @@ constexpr std::chrono::seconds pause_after_failed_commit{2};
 
 bool is_about_a_node(std::string_view table) {
   return table == agent_record::table || table == health_record::table ||
-         table == node_jobs::table || table == lock_record::table || table == power_claim::table;
+         table == node_jobs::table || table == lock_record::table || table == power_claim::table ||
+         table == failure_record::table;
 }
 
 bool is_about_all(std::string_view table) {
   return table == pause_record::table || table == revision_record::table ||
-         table == breaker_record::table;
+         table == breaker_record::table || table == open_incident::table;
 }
 
 }  // namespace

@@ -1,0 +1,2 @@
+muster_library(incidents incident_rules actors_support queries)
+muster_add_folders()

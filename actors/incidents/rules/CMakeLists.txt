@@ -1,0 +1,1 @@
+muster_library(incident_rules storage)

@@ -1,0 +1,1 @@
+muster_library(monitoring actors_support queries runtime_http)

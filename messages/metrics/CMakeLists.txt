@@ -1,0 +1,1 @@
+muster_library(metrics messages PkgConfig::prometheus)

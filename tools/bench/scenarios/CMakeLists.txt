@@ -1,0 +1,1 @@
+muster_library(incident_scenarios incident_rules layout_rules)

@@ -1,0 +1,1 @@
+muster_library(browser runtime_http runtime_process)
