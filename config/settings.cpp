@@ -171,6 +171,26 @@ result<dhcp_mode> mode_of_dhcp(const std::string& text) {
   return fail("must be off, managed or external");
 }
 
+result<std::string> host(const std::string& text) {
+  return normalize_ip(text) ? text : plain_name(text);
+}
+
+/// It takes the final slash off.
+result<> etcd_url(std::string& text) {
+  if (text.ends_with('/'))
+    text.pop_back();
+  if ((!text.starts_with("http://") && !text.starts_with("https://")) || !origin_of(text))
+    return fail("'{}' is not a URL such as http://192.0.2.1:2379", printable(text));
+  return {};
+}
+
+result<settings::duration> hub_lease(const std::string& text) {
+  const auto length = parse_duration(text);
+  if (length && (*length < std::chrono::seconds{2} || *length > std::chrono::minutes{10}))
+    return fail("must be from 2s to 10m");
+  return length;
+}
+
 result<bool> is_json_format(const std::string& text) {
   if (!equal_ignoring_case(text, "json") && !equal_ignoring_case(text, "text"))
     return fail("must be text or json");
@@ -320,6 +340,12 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"api.key", from_text(into.api_key, path)},
       {"events.listen", from_text(into.events_listen, parse_endpoint)},
       {"events.replay_listen", from_text(into.replay_listen, parse_endpoint)},
+      {"cluster.name", from_text(into.cluster.name, plain_name)},
+      {"cluster.listen", from_text(into.cluster.listen, parse_endpoint)},
+      {"cluster.address", from_text(into.cluster.address, host)},
+      {"cluster.etcd", list(into.cluster.etcd, etcd_url)},
+      {"cluster.etcd_ca_file", from_text(into.cluster.etcd_ca_file, path)},
+      {"cluster.lease", from_text(into.cluster.lease, hub_lease)},
       {"discovery.approval", boolean(into.approval)},
       {"discovery.listen", from_text(into.ssdp_listen, parse_endpoint)},
       {"discovery.interfaces", list(into.ssdp_interfaces, any)},
@@ -451,6 +477,10 @@ result<> read_keys(std::string_view text, const std::string& file_name,
 }
 
 }  // namespace
+
+std::string key_file_of(const settings& config) {
+  return config.key_file.empty() ? config.data_dir + "/secret.key" : config.key_file;
+}
 
 result<settings> read_settings(std::string_view text, const std::string& file_name) {
   settings read;

@@ -85,6 +85,17 @@ struct remediation_settings {
   std::chrono::microseconds dump_retention = std::chrono::days{30};
 };
 
+struct cluster_settings {
+  /// Of the first hub, as a member. Empty for the host's.
+  std::string name;
+  std::optional<endpoint> listen;
+  /// What others are told for a listener on all addresses. Empty for the host's name.
+  std::string address;
+  std::vector<std::string> etcd;
+  std::string etcd_ca_file;
+  std::optional<std::chrono::microseconds> lease;
+};
+
 /// A listener that is not set takes its usual port on loopback, or a free one if that is in use.
 struct settings {
   using duration = std::chrono::microseconds;
@@ -140,6 +151,7 @@ struct settings {
   health_settings health;
   slurm_settings slurm;
   remediation_settings remediation;
+  cluster_settings cluster;
   scratch_policy scratch;
 
   /// A power reading is stored if it differs from the stored one by this many watts.
@@ -158,6 +170,8 @@ struct settings {
   /// Empty for secret.key in the data directory.
   std::string key_file;
 };
+
+std::string key_file_of(const settings& config);
 
 /// The error lists every fault as FILE:LINE: CAUSE. Relative paths start at the file's folder.
 result<settings> read_settings(std::string_view text, const std::string& file_name);

@@ -49,6 +49,11 @@ struct endpoint {
   std::string host;
   std::uint16_t port = 0;
   bool operator==(const endpoint&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("host", self.host);
+    field("port", self.port);
+  }
 };
 
 /// HOST:PORT or [IPV6]:PORT. The port may be 0.

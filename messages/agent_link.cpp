@@ -78,6 +78,17 @@ result<agent_message> read_agent_message(std::string_view frame) {
   return read;
 }
 
+std::string objection_to(const agent_hello& hello, std::uint32_t oldest) {
+  if (std::max(hello.protocol, 1U) < oldest)
+    return fmt::format(
+        "the agent of release {} is too old for this hub; put a newer one into the image",
+        hello.version);
+  if (hello.oldest_protocol > agent_protocol)
+    return fmt::format("the agent of release {} is too new for this hub; upgrade the hub first",
+                       hello.version);
+  return {};
+}
+
 bool is_job_id(std::string_view text) {
   const auto is_allowed = [](unsigned char letter) {
     return (letter < 128 && std::isalnum(letter) != 0) ||

@@ -11,6 +11,10 @@
 
 namespace muster {
 
+/// Agents are baked into images, so a hub takes those of the release before its own.
+inline constexpr std::uint32_t agent_protocol = 2;
+inline constexpr std::uint32_t oldest_agent_protocol = 1;
+
 inline constexpr std::size_t max_agent_message_bytes = 1 << 20;
 inline constexpr std::size_t max_exec_output_bytes = 256 << 10;
 inline constexpr std::size_t max_reported_results = 256;
@@ -47,6 +51,8 @@ struct agent_identity {
   std::string public_key;
   std::string secret_key;
   dump_access dumps;
+  /// The addresses of the standbys.
+  std::vector<std::string> others;
 
   static void fields(auto& self, auto&& field) {
     field("node", self.node);
@@ -56,6 +62,7 @@ struct agent_identity {
     field("public_key", self.public_key);
     field("secret_key", self.secret_key);
     field("dumps", self.dumps);
+    field("others", self.others);
   }
 };
 
@@ -65,14 +72,27 @@ struct agent_hello {
   std::string version;
   /// It takes scratch orders.
   bool scratch = false;
+  /// The newest that it speaks, and the oldest. An agent that names none speaks 1.
+  std::uint32_t protocol = 0;
+  std::uint32_t oldest_protocol = 0;
 
   static void fields(auto& self, auto&& field) {
     field("node", self.node);
     field("boot_id", self.boot_id);
     field("version", self.version);
     field("scratch", self.scratch);
+    field("protocol", self.protocol);
+    field("oldest_protocol", self.oldest_protocol);
   }
 };
+
+/// Why a hub that takes the versions from `oldest` on refuses the agent. Empty if it does not.
+std::string objection_to(const agent_hello& hello, std::uint32_t oldest = oldest_agent_protocol);
+
+/// After so long without a word, an agent is silent.
+inline std::chrono::milliseconds agent_silence(std::chrono::milliseconds heartbeat) {
+  return 3 * heartbeat + std::chrono::seconds{1};
+}
 
 struct check_order {
   std::uint64_t number = 0;
@@ -214,6 +234,8 @@ struct hub_message {
   std::optional<scratch_order> scratch;
   /// Asks for the node's scratch holdings.
   bool survey = false;
+  /// Where to connect from now on, the best first.
+  std::vector<std::string> addresses;
 
   static void fields(auto& self, auto&& field) {
     field("introduce", self.introduce);
@@ -224,19 +246,34 @@ struct hub_message {
     field("hook", self.hook);
     field("scratch", self.scratch);
     field("survey", self.survey);
+    field("addresses", self.addresses);
   }
 };
 
 /// A message whose key the link has traced to a node.
 struct link_arrival {
-  /// `connected` and `lost` have no message. `lost` is for a peer to which nothing can be sent.
-  enum class kind { message, connected, lost };
+  /// Only the first has a message. `lost` is for a peer to which nothing can be sent, and `silent`
+  /// a worker's word on one. The last two name no node: `orphaned` says that the worker is gone
+  /// whose peers begin with `peer`, and `regrouped` that agents may have better addresses.
+  enum class kind { message, connected, lost, silent, orphaned, regrouped };
 
   kind what = kind::message;
   std::string node;
   /// Names one connection.
   std::string peer;
   agent_message message;
+};
+
+/// Whether the peer is on a worker, which then watches its heartbeats.
+inline bool is_relayed(std::string_view peer) {
+  return peer.find('/') > 0 && peer.find('/') == peer.find_first_not_of("0123456789") &&
+         peer.contains('/');
+}
+
+struct outgoing_frame {
+  std::string node;
+  std::string peer;
+  std::string frame;
 };
 
 /// Letters, digits, '-', '_', '.' and '+', and at most 64 of them.

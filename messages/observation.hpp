@@ -44,6 +44,16 @@ struct observed_node {
   std::string serial;
   /// What it draws. From a poll only, and only if its meter was asked.
   std::optional<std::uint32_t> watts;
+
+  static void fields(auto& self, auto&& field) {
+    field("ordinal", self.ordinal);
+    field("id", self.id);
+    field("power", self.power);
+    field("health", self.health);
+    field("contents", self.contents);
+    field("serial", self.serial);
+    field("watts", self.watts);
+  }
 };
 
 /// A chassis controller's word on one blade slot.
@@ -51,6 +61,11 @@ struct observed_slot {
   /// What follows the chassis's xname: "s3" or "r1".
   std::string location;
   bool present = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("location", self.location);
+    field("present", self.present);
+  }
 };
 
 /// A resource that a poll reads again.
@@ -60,6 +75,12 @@ struct poll_source {
   std::string location;
   /// It tells what the node draws, and is left out while nobody wants to know.
   bool is_meter = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("path", self.path);
+    field("location", self.location);
+    field("is_meter", self.is_meter);
+  }
 };
 
 /// What a node drew at one poll.
@@ -79,6 +100,11 @@ struct failure {
   failure_kind kind = failure_kind::unreachable;
   /// The same fault gives the same text: it holds no times and no counts of bytes.
   std::string reason;
+
+  static void fields(auto& self, auto&& field) {
+    field("kind", self.kind);
+    field("reason", self.reason);
+  }
 };
 
 struct observation {
@@ -97,6 +123,17 @@ struct observation {
   std::vector<std::string> problems;
   /// Which of the offered logins worked.
   std::optional<std::size_t> login;
+
+  static void fields(auto& self, auto&& field) {
+    field("nodes", self.nodes);
+    field("nodes_incomplete", self.nodes_incomplete);
+    field("slots", self.slots);
+    field("own", self.own);
+    field("poll_sources", self.poll_sources);
+    field("event_service", self.event_service);
+    field("problems", self.problems);
+    field("login", self.login);
+  }
 };
 
 /// A controller says that it is there, or that it leaves. Nothing in it is authenticated.
@@ -122,6 +159,11 @@ struct login {
   std::string password;
 
   bool operator==(const login&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("user", self.user);
+    field("password", self.password);
+  }
 };
 
 }  // namespace muster

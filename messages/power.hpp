@@ -33,6 +33,14 @@ struct power_reading {
   std::string id;
 
   bool offers(power_signal signal) const { return std::ranges::count(offered, signal) > 0; }
+
+  static void fields(auto& self, auto&& field) {
+    field("power", self.power);
+    field("changing", self.changing);
+    field("offered", self.offered);
+    field("boot_mark", self.boot_mark);
+    field("id", self.id);
+  }
 };
 
 /// What came of a signal that went out. One that certainly did not is a `failure` instead.
@@ -41,6 +49,14 @@ struct receipt {
 
   kind what = kind::accepted;
   std::string reason;
+
+  friend constexpr auto names_of(kind /*tag*/) {
+    return name_list("accepted", "declined", "unknown");
+  }
+  static void fields(auto& self, auto&& field) {
+    field("what", self.what);
+    field("reason", self.reason);
+  }
 };
 
 }  // namespace muster

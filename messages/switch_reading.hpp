@@ -19,6 +19,12 @@ struct learned_mac {
   std::optional<std::uint16_t> vlan;
 
   bool operator==(const learned_mac&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("mac", self.mac);
+    field("port", self.port);
+    field("vlan", self.vlan);
+  }
 };
 
 /// `disabled` is a port that was shut down in the switch's configuration.
@@ -37,6 +43,14 @@ struct switch_port {
   std::string description;
 
   bool operator==(const switch_port&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("index", self.index);
+    field("link", self.link);
+    field("mtu", self.mtu);
+    field("description", self.description);
+  }
 };
 
 /// What the device at the other end of a cable says of itself by LLDP.
@@ -50,6 +64,14 @@ struct switch_neighbour {
   std::string remote_description;
 
   bool operator==(const switch_neighbour&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("port", self.port);
+    field("system_name", self.system_name);
+    field("chassis", self.chassis);
+    field("remote_port", self.remote_port);
+    field("remote_description", self.remote_description);
+  }
 };
 
 struct switch_reading {
@@ -67,6 +89,16 @@ struct switch_reading {
   std::vector<std::string> problems;
 
   bool operator==(const switch_reading&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("system_name", self.system_name);
+    field("engine_id", self.engine_id);
+    field("macs", self.macs);
+    field("ports", self.ports);
+    field("neighbours", self.neighbours);
+    field("partial", self.partial);
+    field("problems", self.problems);
+  }
 };
 
 }  // namespace muster

@@ -1,7 +1,6 @@
 #include "storage/journal.hpp"
 
-#include <ctime>
-
+#include "messages/authority.hpp"
 #include "messages/metrics/metrics.hpp"
 #include "messages/worker_pool.hpp"
 
@@ -33,11 +32,7 @@ using job_pointer = std::shared_ptr<update_job>;
 }  // namespace
 
 clock_reading read_clocks() {
-  // Unlike the steady clock, this one goes on while the machine is suspended.
-  timespec boot{};
-  ::clock_gettime(CLOCK_BOOTTIME, &boot);
-  return {wall_clock(),
-          std::chrono::seconds{boot.tv_sec} + std::chrono::microseconds{boot.tv_nsec / 1000}};
+  return {wall_clock(), authority::now()};
 }
 
 struct journal::implementation {
@@ -101,7 +96,7 @@ struct journal::implementation {
       job->decided.reset();
     }
     const bool has_commits = output.has_commits();
-    const auto changes = output.finish();
+    const auto changes = output.finish(gate.load().get());
     is_broken = !changes;
     if (changes && has_commits) {
       const std::scoped_lock lock{listeners_mutex};
@@ -125,6 +120,7 @@ struct journal::implementation {
   store& source;
   std::function<clock_reading()> clock;
   writer output;
+  std::atomic<std::shared_ptr<commit_gate>> gate;
   std::atomic<bool> is_broken = false;
   std::atomic<std::size_t> waiting = 0;
   std::mutex mutex;
@@ -156,8 +152,13 @@ void journal::submit(std::string by, decision<void> decide,
   self_->start(std::make_shared<update_job>(std::move(by), std::move(decide), std::move(timed)));
 }
 
+void journal::guard_with(std::shared_ptr<commit_gate> gate) {
+  self_->gate = std::move(gate);
+}
+
 bool journal::takes_changes() const {
-  return !self_->is_broken;
+  const auto gate = self_->gate.load();
+  return !self_->is_broken && (!gate || gate->may_write());
 }
 
 std::size_t journal::waiting() const {

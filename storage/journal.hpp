@@ -55,7 +55,10 @@ class journal {
   /// The listener runs on the writing thread, and must not block.
   void listen(listener heard);
 
-  /// False once a write has failed.
+  /// Call it before the first update.
+  void guard_with(std::shared_ptr<commit_gate> gate);
+
+  /// False once a write has failed, or the gate is shut.
   bool takes_changes() const;
   /// The updates that have not been answered.
   std::size_t waiting() const;

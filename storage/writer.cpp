@@ -110,9 +110,15 @@ std::size_t writer::bytes() const {
   return batch_->GetDataSize();
 }
 
-result<std::vector<record_change>> writer::finish() {
+result<std::vector<record_change>> writer::finish(commit_gate* gate) {
   const auto batch = std::move(batch_);
   const auto written = std::exchange(keys_in_batch_, {});
+  const auto note = [this](const result<>& outcome) {
+    if (!outcome)
+      broken_ = outcome.error();
+  };
+  if (has_commits() && !broken_ && gate != nullptr)
+    note(gate->may_write());
   if (has_commits() && !broken_) {
     const auto& data = store_.data();
     batch->Put(data.index, keys::time(eras_.size() - 1, next_.time), keys::number(next_.seq));
@@ -120,10 +126,10 @@ result<std::vector<record_change>> writer::finish() {
     rocksdb::WriteOptions options;
     options.sync = true;
     if (const auto status = data.db->Write(options, batch.get()); !status.ok())
-      broken_ =
-          fail(error_kind::unavailable,
-               "cannot write the journal: {}; mend that and restart musterd", status.ToString())
-              .error();
+      note(fail(error_kind::unavailable,
+                "cannot write the journal: {}; mend that and restart musterd", status.ToString()));
+    else if (gate != nullptr)
+      note(gate->written(next_.seq, batch->Data()));
   }
   if (broken_)
     return std::unexpected{*broken_};

@@ -30,6 +30,16 @@ struct record_change {
   sequence version = 0;
 };
 
+/// Has a say in each batch. The writing thread calls it, and it may block.
+class commit_gate {
+ public:
+  virtual ~commit_gate() = default;
+  /// Any thread may ask.
+  virtual result<> may_write() const = 0;
+  /// The batch is on this disk, and nobody sees it until this has succeeded.
+  virtual result<> written(sequence last, std::string_view batch) = 0;
+};
+
 class writer {
  public:
   /// Tells the wall clock from the steady one by more than this, and it has stepped.
@@ -48,7 +58,7 @@ class writer {
   std::size_t bytes() const;
   /// Writes and syncs the batch, and returns the records that it changed. After a failure every
   /// later batch fails too, since the log may or may not hold this one.
-  result<std::vector<record_change>> finish();
+  result<std::vector<record_change>> finish(commit_gate* gate = nullptr);
 
  private:
   void begin_era(timestamp start, timestamp expected);

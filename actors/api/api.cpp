@@ -60,6 +60,9 @@ class api_subsystem final : public subsystem {
  private:
   result<> listen(const std::optional<http::tls_identity>& identity) {
     auto where = hub_.config.api_listen;
+    // In a cluster, clients know the port that was picked before.
+    if (where.port == 0)
+      where.port = kept_port(hub_.config, "api");
     const auto handle = [this](http_request request, http::responder respond) {
       // Not on a worker, so that /healthz answers while all of them are busy.
       if (is_page(request))

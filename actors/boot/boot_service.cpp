@@ -8,7 +8,6 @@
 namespace muster::boot {
 namespace {
 
-constexpr std::uint16_t usual_port = 7474;
 /// A whole machine may download at once.
 constexpr std::size_t max_connections = 32768;
 constexpr std::size_t max_shown_scripts = 1000;
@@ -44,7 +43,7 @@ result<> boot_service::start() {
     });
   };
   auto started =
-      listen_at(hub_.config, hub_.config.boot_listen, usual_port, [&](const endpoint& at) {
+      listen_at(hub_.config, hub_.config.boot_listen, usual_boot_port, [&](const endpoint& at) {
         address_ = at;
         return http::server::start({.host = at.host,
                                     .port = at.port,
@@ -84,11 +83,14 @@ void boot_service::serve(const catalog::contents& known, const http_request& req
 
 result<std::string> boot_service::script(const catalog::contents& known,
                                          const http_request& request) const {
-  const auto who = asker_in(request, port_);
+  auto who = asker_in(request, port_);
   if (!who)
     return pass(who);
   const auto* node =
       who->mac.empty() ? known.macs.plan().find(who->name) : known.macs.node_of(who->mac);
+  // A node that asks again may be unable to reach its worker.
+  if (node != nullptr && who->retry == 0)
+    who->image_origin = hub_.image_origin(node->xname);
   if (node != nullptr && storage::is_node(*node))
     return node_script(*known.table, *node, *who, enrolment_params(known, request, *node));
   if (who->mac.empty())

@@ -37,9 +37,14 @@ request_performer::request_performer(hub_context& hub)
 void request_performer::read(const std::string& xname,
                              std::function<void(result<switch_news>)> done) {
   const auto poll = [this, xname, done](const snmp::target& to) {
-    switches_.read(to, [this, xname, done, ip = to.address.host](auto read) {
-      store(xname, ip, std::move(read), done);
-    });
+    hub_.delegate(
+        {.task = device_task::read_switch, .xname = xname, .to_switch = to},
+        [this, xname, done, ip = to.address.host](device_answer got) {
+          store(xname, ip, got.take(&device_answer::ports), done);
+        },
+        [this](const device_call& call, device_reply reply) {
+          switches_.read(*call.to_switch, answering(&device_answer::ports, std::move(reply)));
+        });
   };
   const auto start = [this, xname, poll, done = std::move(done)](result<labelled_target> found,
                                                                  sequence) {

@@ -12,7 +12,6 @@
 namespace muster::discovery {
 namespace {
 
-constexpr std::uint16_t usual_ssdp_port = 1900;
 constexpr std::chrono::milliseconds tick_interval{250};
 /// Announcements that arrive while this many wait for the actor are dropped. Devices repeat them.
 constexpr std::size_t max_waiting_announcements = 100'000;
@@ -122,6 +121,7 @@ struct discovery_subsystem final : subsystem {
       waiting += batch.size();
       tell(actor, std::move(batch));
     };
+    hub.hear_announcements = pass_on;
     const auto& config = hub.config;
     auto started = listen_at(config, config.ssdp_listen, usual_ssdp_port, [&](const endpoint& at) {
       return ssdp::listener::start(

@@ -1,7 +1,6 @@
 #include "actors/hardware/requests.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "messages/event.hpp"
 
@@ -13,10 +12,6 @@ using std::chrono::milliseconds;
 using storage::transaction;
 
 constexpr std::uint16_t usual_event_port = 7473;
-
-ipmi::target over_ipmi(const redfish::target& to) {
-  return {endpoint_of(to.origin).value_or(endpoint{}), to.logins, to.urgent};
-}
 
 std::vector<power_sample> samples_in(const observation& seen, const std::string& controller) {
   std::vector<power_sample> samples;
@@ -32,20 +27,12 @@ std::vector<power_sample> samples_in(const observation& seen, const std::string&
 request_performer::request_performer(hub_context& hub)
     : hub_{hub},
       policy_{hub.keys.secrets(), !hub.config.ca_file.empty()},
-      ipmi_{{duration_cast<milliseconds>(hub.config.connect_timeout)}} {
-  const auto threads = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U);
-  redfish::options shared{
-      .ca_file = hub.config.ca_file,
-      .connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout),
-      .request_timeout = duration_cast<milliseconds>(hub.config.request_timeout)};
-  shared.controllers_at_once /= threads;
-  while (clients_.size() < threads)
-    clients_.emplace_back(shared);
-}
+      clients_{controller_clients::for_visits(
+          {hub.config.ca_file, duration_cast<milliseconds>(hub.config.connect_timeout),
+           duration_cast<milliseconds>(hub.config.request_timeout)})} {}
 
-redfish::client& request_performer::client_of(const std::string& controller) {
-  const auto index = std::hash<std::string>{}(controller) % clients_.size();
-  return *std::next(clients_.begin(), static_cast<std::ptrdiff_t>(index));
+void request_performer::call(device_call made, device_reply reply) {
+  hub_.delegate(std::move(made), std::move(reply), clients_.performer());
 }
 
 std::string request_performer::event_path(std::string_view controller) const {
@@ -110,30 +97,25 @@ void request_performer::start(const std::string& controller, ask_access asked,
 
 void request_performer::start(const std::string& controller, ask_contact asked,
                               controller_reply reply) {
-  if (is_ipmi(asked.to.origin))
-    return reply(contacted{redfish::certificate{}});
-  client_of(controller).contact(std::move(asked.to), [reply = std::move(reply)](auto shown) {
-    reply(contacted{std::move(shown)});
-  });
+  call({device_task::contact, controller, std::move(asked.to)},
+       [reply = std::move(reply)](device_answer got) {
+         reply(contacted{got.take(&device_answer::shown)});
+       });
 }
 
 void request_performer::start(const std::string& controller, ask_observation asked,
                               controller_reply reply) {
   if (!hub_.wants_power_samples || !hub_.wants_power_samples())
     std::erase_if(asked.poll, [](const poll_source& source) { return source.is_meter; });
-  auto done = [this, controller, reply = std::move(reply)](auto seen) {
+  auto done = [this, controller, reply = std::move(reply)](device_answer got) {
+    auto seen = got.take(&device_answer::seen);
     if (auto samples = seen ? samples_in(*seen, controller) : std::vector<power_sample>{};
         !samples.empty())
       hub_.send_power_samples(std::move(samples));
     reply(observed{std::move(seen)});
   };
-  if (is_ipmi(asked.to.origin))
-    (ipmi_.*(asked.poll.empty() ? &ipmi::client::walk : &ipmi::client::poll))(over_ipmi(asked.to),
-                                                                              std::move(done));
-  else if (asked.poll.empty())
-    client_of(controller).walk(std::move(asked.to), std::move(done));
-  else
-    client_of(controller).poll(std::move(asked.to), std::move(asked.poll), std::move(done));
+  const auto task = asked.poll.empty() ? device_task::walk : device_task::poll;
+  call({task, controller, std::move(asked.to), std::move(asked.poll)}, std::move(done));
 }
 
 void request_performer::start(const std::string& controller, ask_record asked,
@@ -153,16 +135,16 @@ void request_performer::start(const std::string& controller, const ask_rotation&
   const auto send = [=, this](result<login> wanted, sequence) {
     if (!wanted)
       return reply(rotation_ended{pass(wanted)});
-    const auto sent = [=, this](const std::expected<void, failure>& outcome) {
-      if (outcome)
-        store_rotation(controller, asked.by, reply);
-      else
-        reply(rotation_ended{fail(error_kind::unavailable, "{}", outcome.error().reason)});
-    };
-    if (is_ipmi(asked.to.origin))
-      ipmi_.set_password(over_ipmi(asked.to), std::move(*wanted), sent);
-    else
-      client_of(controller).set_password(asked.to, std::move(*wanted), sent);
+    call({.task = device_task::set_password,
+          .xname = controller,
+          .to = asked.to,
+          .wanted = std::move(*wanted)},
+         [=, this](const device_answer& got) {
+           if (got.fault)
+             reply(rotation_ended{fail(error_kind::unavailable, "{}", got.fault->reason)});
+           else
+             store_rotation(controller, asked.by, reply);
+         });
   };
   hub_.journal.update<login>(
       asked.by,
@@ -187,15 +169,18 @@ void request_performer::start(const std::string& controller, ask_subscription as
   const auto peer = endpoint_of(asked.to.origin).value_or(endpoint{});
   if (is_loopback(listening_at_.host) && !is_loopback(peer.host))
     return reply(subscribed{});
-  client_of(controller)
-      .subscribe(std::move(asked.to), std::move(asked.event_service),
-                 "https://" + to_string(listening_at_) + event_path(controller),
-                 [controller, reply = std::move(reply)](auto outcome) {
-                   if (!outcome)
-                     log::info("{} is only polled: it takes no subscription: {}", controller,
-                               outcome.error().reason);
-                   reply(subscribed{});
-                 });
+  call({device_task::subscribe,
+        controller,
+        std::move(asked.to),
+        {},
+        std::move(asked.event_service),
+        "https://" + to_string(listening_at_) + event_path(controller)},
+       [controller, reply = std::move(reply)](const device_answer& got) {
+         if (got.fault)
+           log::info("{} is only polled: it takes no subscription: {}", controller,
+                     got.fault->reason);
+         reply(subscribed{});
+       });
 }
 
 }  // namespace muster::hardware

@@ -2,12 +2,10 @@
 // that the devices send back.
 #pragma once
 
-#include <list>
-
 #include "actors/hardware/actors.hpp"
+#include "actors/support/controller_clients.hpp"
 #include "actors/support/subsystem.hpp"
 #include "runtime/http/server.hpp"
-#include "runtime/ipmi/client.hpp"
 
 namespace muster::hardware {
 
@@ -32,7 +30,7 @@ class request_performer {
   void start(const std::string& controller, ask_subscription asked, controller_reply reply);
   void store_rotation(const std::string& controller, const std::string& by, controller_reply reply);
 
-  redfish::client& client_of(const std::string& controller);
+  void call(device_call made, device_reply reply);
   /// Only the controller that was told this path can know it.
   std::string event_path(std::string_view controller) const;
 
@@ -40,9 +38,7 @@ class request_performer {
   trust_policy policy_;
   endpoint listening_at_;
   std::unique_ptr<http::server> listener_;
-  /// Each has a thread, which TLS keeps busy. A controller stays with one, for its connection.
-  std::list<redfish::client> clients_;
-  ipmi::client ipmi_;
+  controller_clients clients_;
 };
 
 }  // namespace muster::hardware

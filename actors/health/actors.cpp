@@ -3,6 +3,7 @@
 #include <random>
 
 #include "actors/health/job_actor.hpp"
+#include "messages/authority.hpp"
 
 namespace muster::health {
 namespace {
@@ -31,7 +32,8 @@ supervision_options options_in(const hub_context& hub) {
           config.health.auto_release,
           std::random_device{}(),
           {config.remediation.breaker, config.remediation.breaker_window},
-          {config.scratch, secret_of, config.slurm.enabled}};
+          {config.scratch, secret_of, config.slurm.enabled},
+          hub.agent_addresses};
 }
 
 class supervisor final : public supervisor_actor::base, private surroundings {
@@ -71,8 +73,9 @@ class supervisor final : public supervisor_actor::base, private surroundings {
 
   void deliver(health_input message) {
     rules_.handle(std::move(message), std::chrono::steady_clock::now(), storage::wall_clock());
-    if (!frames_.empty())
-      services_.send(std::exchange(frames_, {}));
+    for (auto* frames : {&relayed_, &frames_})
+      if (!frames->empty() || !authority::holds())
+        services_.send(std::exchange(*frames, {}));
   }
 
   /// For another thread to call.
@@ -83,7 +86,8 @@ class supervisor final : public supervisor_actor::base, private surroundings {
   }
 
   void send(const std::string& node, const std::string& peer, const hub_message& message) override {
-    frames_.push_back({node, peer, encode(message)});
+    // What is for a worker waits, and goes to it as one message.
+    (is_relayed(peer) ? relayed_ : frames_).push_back({node, peer, encode(message)});
     if (frames_.size() == frames_per_flush)
       services_.send(std::exchange(frames_, {}));
   }
@@ -185,6 +189,7 @@ class supervisor final : public supervisor_actor::base, private surroundings {
   actor_services services_;
   supervision rules_;
   std::vector<outgoing_frame> frames_;
+  std::vector<outgoing_frame> relayed_;
   std::map<std::string, job_child> jobs_;
   std::uint64_t last_ticket_ = 0;
 };

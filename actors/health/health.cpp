@@ -2,12 +2,11 @@
 
 #include "actors/health/routes.hpp"
 #include "actors/health/scheduler_keeper.hpp"
+#include "messages/authority.hpp"
 #include "storage/queries/views.hpp"
 
 namespace muster::health {
 namespace {
-
-constexpr std::uint16_t usual_port = 7476;
 
 class health_subsystem final : public subsystem {
  public:
@@ -35,6 +34,7 @@ class health_subsystem final : public subsystem {
       return listening;
     scheduler_.start([this](auto news) { supervisor_.send(std::move(news)); });
     hub_.await_scheduler = [this](auto then) { scheduler_.await_pass(std::move(then)); };
+    hub_.hear_agents = [this](link_news news) { supervisor_.send(std::move(news)); };
     add_round_routes(hub_, supervisor_, checks_);
     add_scratch_routes(hub_, supervisor_);
     hub_.routes.push_back({"GET",
@@ -54,10 +54,13 @@ class health_subsystem final : public subsystem {
   }
 
  private:
+  /// A hub without its lease closes the port, so that the agents look for another.
   void send(std::vector<outgoing_frame> frames) {
     const std::scoped_lock lock{port_mutex_};
+    if (!authority::holds())
+      port_.reset();
     if (port_)
-      port_->send(std::move(frames));
+      port_->send(hub_.relay_frames(std::move(frames)));
   }
 
   result<scratch_restored> stored_scratch() const {
@@ -102,7 +105,7 @@ class health_subsystem final : public subsystem {
                                nodes);
     };
     const std::scoped_lock lock{port_mutex_};
-    auto opened = listen_at_kept(config, "agents", config.health.listen, usual_port, open);
+    auto opened = listen_at_kept(config, "agents", config.health.listen, usual_agents_port, open);
     if (!opened)
       return pass(opened);
     port_ = std::move(*opened);
@@ -116,7 +119,8 @@ class health_subsystem final : public subsystem {
 
   void show_activity(const api_call& /*call*/, const api_responder& respond) {
     const std::scoped_lock lock{port_mutex_};
-    const auto& refused = port_->refusals();
+    const link_refusals none;
+    const auto& refused = port_ ? port_->refusals() : none;
     value counts = value::object{{"keys", refused.keys.load()},
                                  {"handshakes", refused.handshakes.load()},
                                  {"names", refused.names.load()},

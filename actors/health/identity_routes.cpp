@@ -18,6 +18,11 @@ dump_access dump_access_for(const hub_context& hub, const endpoint& reachable,
   return {to_string(where), hub.report_pin, dump_token(hub.keys, key)};
 }
 
+std::vector<std::string> standbys_of(const hub_context& hub) {
+  const auto all = hub.agent_addresses("");
+  return {all.begin() + (all.empty() ? 0 : 1), all.end()};
+}
+
 result<value> enrol(storage::transaction& change, const api_call& call, const hub_context& hub,
                     const curve_keys& hub_keys, endpoint reachable) {
   if (const auto& given = call["hub"]; !given.empty()) {
@@ -36,7 +41,8 @@ result<value> enrol(storage::transaction& change, const api_call& call, const hu
                           hub_keys.public_key,
                           keys.public_key,
                           keys.secret_key,
-                          dump_access_for(hub, reachable, keys.public_key)};
+                          dump_access_for(hub, reachable, keys.public_key),
+                          standbys_of(hub)};
   };
   return enrol_nodes(change, call, make, storage::wall_clock());
 }
@@ -56,13 +62,14 @@ void hear_booting_node(hub_context& hub, const curve_keys& hub_keys, endpoint re
     reachable.host = request.local_address;
   hub.journal.update<value>(
       std::string{by_the_hub},
-      [=, hub_key = hub_keys.public_key, dumps = dump_access_for(hub, reachable, key)](
-          storage::transaction& change) -> result<value> {
+      [=, others = standbys_of(hub), hub_key = hub_keys.public_key,
+       dumps =
+           dump_access_for(hub, reachable, key)](storage::transaction& change) -> result<value> {
         if (const auto enrolled = enrol_at_boot(change, node, key, storage::wall_clock());
             !enrolled)
           return pass(enrolled);
         return to_value(agent_identity{node, change.plan()->at(node)->name, to_string(reachable),
-                                       hub_key, key, "", dumps});
+                                       hub_key, key, "", dumps, others});
       },
       [respond](const result<value>& reply, sequence) { respond(reply); });
 }

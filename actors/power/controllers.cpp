@@ -11,14 +11,18 @@ std::unexpected<failure> cannot(std::string reason) {
   return std::unexpected{failure{failure_kind::bad_reply, std::move(reason)}};
 }
 
-redfish::target redfish_target(const controller_access& access, bool urgent = true) {
-  return {access.origin, access.pin, access.logins, urgent};
-}
-
 /// The id by which the last walk knew the node comes before one that a reading gave.
 std::string id_of(const controller_access& access, const std::string& node,
                   const std::string& read) {
   return access.node_ids.empty() ? read : access.node_ids[ordinal_of(node)];
+}
+
+device_call call_for(device_task task, const controller_access& access, const std::string& node,
+                     const std::string& read_id, bool urgent = true) {
+  return {.task = task,
+          .xname = std::string{parent_of(node)},
+          .to = {access.origin, access.pin, access.logins, urgent},
+          .node = id_of(access, node, read_id)};
 }
 
 /// Without this, what is meant for a node that the controller lacks would reach its only one.
@@ -33,10 +37,9 @@ bool has_node(const controller_access& access, const std::string& node) {
 
 controllers::controllers(hub_context& hub)
     : hub_{hub},
-      redfish_{{.connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout),
-                .request_timeout = duration_cast<milliseconds>(hub.config.request_timeout),
-                .walk_timeout = duration_cast<milliseconds>(hub.config.request_timeout * 4)}},
-      ipmi_{{.connect_timeout = duration_cast<milliseconds>(hub.config.connect_timeout)}} {}
+      clients_{controller_clients::for_power(
+          {"", duration_cast<milliseconds>(hub.config.connect_timeout),
+           duration_cast<milliseconds>(hub.config.request_timeout)})} {}
 
 template <class T>
 void controllers::enqueue(const std::string& node, bool urgent, ipmi::callback<T> done,
@@ -83,37 +86,27 @@ void controllers::finish(const std::string& controller) {
   next.pop_front();
 }
 
-ipmi::target controllers::ipmi_target(const controller_access& access, bool urgent) const {
-  auto address = endpoint_of(access.origin).value_or(endpoint{});
-  if (!is_ipmi(access.origin))
-    address.port = hub_.config.ipmi_port;
-  return {std::move(address), access.logins, urgent};
-}
-
 void controllers::read(const read_power& asked, bool urgent, ipmi::callback<power_reading> done) {
   enqueue<power_reading>(
       asked.node, urgent, std::move(done), [this, asked, urgent](const auto& access, auto answer) {
-        if (is_ipmi(access.origin))
-          return ipmi_.read_power(ipmi_target(access, urgent), std::move(answer));
-        redfish_.read_power(redfish_target(access, urgent), id_of(access, asked.node, asked.id),
-                            std::move(answer));
+        hub_.delegate(
+            call_for(device_task::read_power, access, asked.node, asked.id, urgent),
+            [answer](device_answer got) { answer(got.take(&device_answer::power)); },
+            clients_.performer());
       });
 }
 
 void controllers::act(const carry_out& asked, ipmi::callback<receipt> done) {
   enqueue<receipt>(
       asked.node, true, std::move(done), [this, asked](const auto& access, auto answer) {
-        const auto id = id_of(access, asked.node, asked.id);
-        if (asked.signal && is_ipmi(access.origin))
-          return ipmi_.reset(ipmi_target(access), *asked.signal, std::move(answer));
-        if (asked.signal)
-          return redfish_.reset(redfish_target(access), id, *asked.signal, std::move(answer));
-        const auto chosen = [answer = std::move(answer)](const std::expected<void, failure>& set) {
-          answer(set ? receipt_result{} : std::unexpected{set.error()});
-        };
-        if (is_ipmi(access.origin))
-          return ipmi_.set_next_boot(ipmi_target(access), *asked.device, chosen);
-        redfish_.set_next_boot(redfish_target(access), id, *asked.device, chosen);
+        auto made = call_for(asked.signal ? device_task::reset : device_task::set_next_boot, access,
+                             asked.node, asked.id);
+        made.signal = asked.signal.value_or(made.signal);
+        made.device = asked.device.value_or(made.device);
+        hub_.delegate(
+            std::move(made),
+            [answer](device_answer got) { answer(got.take(&device_answer::sent)); },
+            clients_.performer());
       });
 }
 
@@ -124,7 +117,10 @@ void controllers::open_console(const std::string& node,
         if (access.node_ids.size() > 1)
           return answer(
               cannot("its controller has several nodes, and IPMI cannot choose among them"));
-        ipmi_.open_console(ipmi_target(access), std::move(answer));
+        auto address = endpoint_of(access.origin).value_or(endpoint{});
+        if (!is_ipmi(access.origin))
+          address.port = hub_.config.ipmi_port;
+        clients_.ipmi().open_console({std::move(address), access.logins, true}, std::move(answer));
       });
 }
 

@@ -9,9 +9,8 @@
 #include <unordered_map>
 
 #include "actors/power/rules/operation_machine.hpp"
+#include "actors/support/controller_clients.hpp"
 #include "actors/support/subsystem.hpp"
-#include "runtime/ipmi/client.hpp"
-#include "runtime/redfish/client.hpp"
 
 namespace muster::power {
 
@@ -46,7 +45,6 @@ class controllers {
                std::function<void(const controller_access&, ipmi::callback<T>)> begin);
   void start(const std::string& controller, call next);
   void finish(const std::string& controller);
-  ipmi::target ipmi_target(const controller_access& access, bool urgent = true) const;
 
   hub_context& hub_;
   std::mutex mutex_;
@@ -55,8 +53,7 @@ class controllers {
   std::atomic<std::size_t> waiting_ = 0;
   std::atomic<bool> stopped_ = false;
   // Last, so that their threads stop first.
-  redfish::client redfish_;
-  ipmi::client ipmi_;
+  controller_clients clients_;
 };
 
 }  // namespace muster::power

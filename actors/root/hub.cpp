@@ -12,6 +12,7 @@
 #include "actors/api/api.hpp"
 #include "actors/boot/boot.hpp"
 #include "actors/cabling/cabling.hpp"
+#include "actors/cluster/cluster.hpp"
 #include "actors/discovery/discovery.hpp"
 #include "actors/fabric/fabric.hpp"
 #include "actors/hardware/hardware.hpp"
@@ -60,12 +61,18 @@ class running_hub final : public hub {
     journal_.stop();
   }
 
-  result<> start() {
+  result<> start(cluster::post held) {
     ::unlink(client_file_.c_str());
+    if (auto started = subsystems_.emplace_back(cluster::make(context_, std::move(held)))->start();
+        !started)
+      return started;
     for (const auto make : subsystem_makers)
       if (auto started = subsystems_.emplace_back(make(context_))->start(); !started)
         return started;
     context_.client_info.set("pid", ::getpid());
+    for (const auto& running : subsystems_)
+      if (auto begun = running->begin(); !begun)
+        return begun;
     return write_atomically(client_file_, to_json(context_.client_info, true) + "\n", 0600);
   }
 
@@ -87,23 +94,27 @@ class running_hub final : public hub {
 }  // namespace
 
 result<std::unique_ptr<hub>> hub::start(const std::string& data_dir, settings config) {
+  config.data_dir = data_dir;
+  return start(std::move(config), {});
+}
+
+result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
+  const auto data_dir = config.data_dir;
   if (!config.ca_file.empty())
     if (const auto readable = http::authority::load(config.ca_file); !readable)
       return pass(readable);
-  config.data_dir = data_dir;
   std::error_code ignored;
   if (std::filesystem::create_directories(data_dir, ignored))
     ::chmod(data_dir.c_str(), 0700);
   auto store = storage::store::open(data_dir, storage::store::access::write);
   if (!store)
     return pass(store);
-  const auto keys =
-      crypto::keyring::open(config.key_file.empty() ? data_dir + "/secret.key" : config.key_file);
+  const auto keys = crypto::keyring::open(key_file_of(config));
   if (!keys)
     return pass(keys);
   auto running = std::make_unique<running_hub>(data_dir + "/client.json", std::move(config),
                                                std::move(*store), *keys);
-  if (const auto started = running->start(); !started)
+  if (const auto started = running->start(std::move(held)); !started)
     return pass(started);
   return running;
 }

@@ -10,10 +10,16 @@
 
 namespace muster {
 
+namespace cluster {
+struct post;
+}
+
 class hub {
  public:
   /// Returns once the hub serves, and DIR/client.json says where.
   static result<std::unique_ptr<hub>> start(const std::string& data_dir, settings config);
+  /// For one that may be in a cluster. `config` has the data directory.
+  static result<std::unique_ptr<hub>> start(settings config, cluster::post held);
   virtual ~hub() = default;
 
   virtual const value& client_info() const = 0;

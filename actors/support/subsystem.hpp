@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "actors/support/device_calls.hpp"
 #include "config/settings.hpp"
+#include "messages/agent_link.hpp"
 #include "messages/api.hpp"
 #include "messages/controller_calls.hpp"
 #include "messages/placement.hpp"
@@ -22,6 +24,11 @@ class actor_system;
 }
 
 namespace muster {
+
+// Of the listeners that both the hub and a worker have.
+inline constexpr std::uint16_t usual_ssdp_port = 1900;
+inline constexpr std::uint16_t usual_boot_port = 7474;
+inline constexpr std::uint16_t usual_agents_port = 7476;
 
 using node_responder = std::function<void(const result<value>&)>;
 
@@ -50,6 +57,18 @@ struct hub_context {
   // Each of these is set by a subsystem for those that start later. Any thread may call them, and
   // neither they nor their callbacks block.
 
+  /// By `cluster`. The worker of the device's cabinet makes the call, or else `locally`.
+  std::function<void(device_call, device_reply, device_performer locally)> delegate;
+  /// Sends the frames for agents on workers, and returns the others.
+  std::function<std::vector<outgoing_frame>(std::vector<outgoing_frame>)> relay_frames;
+  /// Where a node's agent is to connect, the best first. Without a node, the hub and its standbys.
+  /// Empty for a hub that is alone.
+  std::function<std::vector<std::string>(std::string_view node)> agent_addresses;
+  /// The URL of the worker that has all images for the node, or nothing.
+  std::function<std::string(std::string_view node)> image_origin;
+  /// By `discovery` and `health`, for what workers pass on.
+  std::function<void(std::vector<announcement>)> hear_announcements;
+  std::function<void(std::shared_ptr<std::vector<link_arrival>>)> hear_agents;
   /// By `layouts`. Meters are read only while their samples are wanted.
   std::function<bool()> wants_power_samples;
   std::function<void(std::vector<power_sample>)> send_power_samples;
@@ -79,6 +98,8 @@ class subsystem {
  public:
   virtual ~subsystem() = default;
   virtual result<> start() = 0;
+  /// Once all have started, and before client.json is written.
+  virtual result<> begin() { return {}; }
   /// Stops taking input and asks its actors to end, also after a failed start. It is destroyed once
   /// they and the journal have.
   virtual void stop() = 0;

@@ -5,6 +5,7 @@
 
 #include <curl/curl.h>
 
+#include "messages/authority.hpp"
 #include "messages/text.hpp"
 
 namespace muster::http {
@@ -145,6 +146,8 @@ void transfer::set_trust() {
 }
 
 bool transfer::accept_peer() {
+  if (request_.acts && !muster::authority::holds())
+    return false;
   connected_ = true;
   if (equal_ignoring_case(std::string_view{request_.url}.substr(0, 7), "http://"))
     return true;

@@ -42,6 +42,8 @@ struct outgoing {
   std::string source;
   /// For a request that must not go out twice: libcurl repeats one whose reused connection closes.
   bool fresh_connection = false;
+  /// It changes something, and is not sent once the process has lost its authority.
+  bool acts = false;
 };
 
 struct incoming {

@@ -1,4 +1,5 @@
 // Power and the boot device. The numbers are those of IPMI 2.0, section 28.
+#include "messages/authority.hpp"
 #include "runtime/ipmi/calls.hpp"
 #include "runtime/ipmi/gate.hpp"
 
@@ -71,6 +72,8 @@ outcome<receipt> control_chassis(peer with, power_signal signal) {
   auto talk = session::open(with);
   if (!talk)
     return std::unexpected{talk.error()};
+  if (!authority::holds())
+    return cannot("this process has lost its authority");
   only_once.pass_only_one();
   const auto got = talk->ask(control, {control_codes.at(static_cast<std::size_t>(signal))});
   only_once.pass_all();

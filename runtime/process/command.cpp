@@ -16,6 +16,7 @@
 #include <mutex>
 #include <system_error>
 
+#include "messages/authority.hpp"
 #include "messages/text.hpp"
 #include "runtime/process/descriptor.hpp"
 
@@ -265,6 +266,8 @@ result<command_outcome> run_command(const std::vector<std::string>& arguments,
                                     const command_options& options) {
   if (arguments.empty())
     return fail("there is no command to run");
+  if (!authority::holds())
+    return fail(error_kind::unavailable, "this hub has lost its lease, and runs no command");
   tend_stuck_processes(0);
   running_command running{options};
   if (const int cause = running.start(arguments); cause != 0)

@@ -2,14 +2,21 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "runtime/process/descriptor.hpp"
+
 namespace muster {
 namespace {
+
+std::atomic<bool> has_had_stop = false;
 
 sigset_t stop_signals() {
   sigset_t signals;
@@ -64,10 +71,30 @@ void block_stop_signals() {
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
+void notify_service_manager(std::string_view state) {
+  const char* path = std::getenv("NOTIFY_SOCKET");
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const auto length =
+      path == nullptr ? 0
+                      : std::string_view{path}.copy(address.sun_path, sizeof address.sun_path - 1);
+  if (length == 0)
+    return;
+  if (address.sun_path[0] == '@')
+    address.sun_path[0] = '\0';
+  const descriptor socket{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+  ::sendto(socket.get(), state.data(), state.size(), MSG_NOSIGNAL,
+           reinterpret_cast<const sockaddr*>(&address), offsetof(sockaddr_un, sun_path) + length);
+}
+
 void wait_for_stop() {
   const auto signals = stop_signals();
   int received = 0;
   ::sigwait(&signals, &received);
+  has_had_stop = true;
+}
+
+bool is_stopping() {
+  return has_had_stop;
 }
 
 }  // namespace muster

@@ -18,5 +18,10 @@ void prepare_for_sockets();
 void block_stop_signals();
 /// Returns on SIGINT or SIGTERM.
 void wait_for_stop();
+/// Whether that has returned.
+bool is_stopping();
+
+/// Tells systemd, if that has started this process.
+void notify_service_manager(std::string_view state);
 
 }  // namespace muster

@@ -73,7 +73,8 @@ http::outgoing channel::prepare(const request& asked, const std::string& authori
                      .connect_timeout = settings_.connect_timeout,
                      .timeout = settings_.request_timeout,
                      .max_reply_bytes = max_reply_bytes,
-                     .fresh_connection = asked.once};
+                     .fresh_connection = asked.once,
+                     .acts = asked.method != "GET"};
   if (!authorization.empty())
     out.headers.push_back(authorization);
   if (!asked.if_match.empty())

@@ -23,6 +23,13 @@ struct target {
   std::vector<login> logins;
   /// Goes ahead of periodic work.
   bool urgent = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("origin", self.origin);
+    field("pin", self.pin);
+    field("logins", self.logins);
+    field("urgent", self.urgent);
+  }
 };
 
 struct certificate {
@@ -30,6 +37,11 @@ struct certificate {
   std::string pin;
   /// The certificate is valid for this host under `options::ca_file`.
   bool signed_by_ca = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("pin", self.pin);
+    field("signed_by_ca", self.signed_by_ca);
+  }
 };
 
 struct options {

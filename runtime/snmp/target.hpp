@@ -31,6 +31,15 @@ struct user {
   std::string privacy_password;
   /// If given, it is the only context that is read.
   std::string context;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("auth", self.auth);
+    field("auth_password", self.auth_password);
+    field("privacy", self.privacy);
+    field("privacy_password", self.privacy_password);
+    field("context", self.context);
+  }
 };
 
 struct target {
@@ -39,6 +48,12 @@ struct target {
   /// For SNMPv2c, which is spoken unless there is a `v3`.
   std::string community;
   std::optional<user> v3;
+
+  static void fields(auto& self, auto&& field) {
+    field("address", self.address);
+    field("community", self.community);
+    field("v3", self.v3);
+  }
 };
 
 /// These take any case, and SHA256 for SHA-256.

@@ -171,6 +171,11 @@ class zmq_agent_port final : public agent_port {
       count(refusals_.names, fmt::format("the key of {} was used for another node", node));
       if (sockets::send(router_, peer, true))
         sockets::send(router_, encode(hub_message{.refusal = "this key is another node's"}), false);
+    } else if (const auto objection = content->hello ? objection_to(*content->hello) : "";
+               !objection.empty()) {
+      count(refusals_.malformed, fmt::format("{}: {}", node, objection));
+      if (sockets::send(router_, peer, true))
+        sockets::send(router_, encode(hub_message{.refusal = objection}), false);
     } else {
       arrived.push_back({link_arrival::kind::message, node, std::move(peer), std::move(*content)});
     }

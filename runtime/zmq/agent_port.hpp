@@ -35,12 +35,6 @@ struct agent_port_options {
   std::function<void(std::shared_ptr<std::vector<link_arrival>>)> deliver;
 };
 
-struct outgoing_frame {
-  std::string node;
-  std::string peer;
-  std::string frame;
-};
-
 /// Any thread may call its functions, and none blocks.
 class agent_port {
  public:

@@ -10,6 +10,7 @@ namespace {
 constexpr int reconnect_ms = 1000;
 /// A hub that has vanished without a word is given up once a heartbeat is unacknowledged so long.
 constexpr int unacknowledged_ms = 15'000;
+constexpr int ping_ms = 5000;
 constexpr int queued_messages = 256;
 constexpr std::int64_t max_hub_message_bytes = 64 << 20;
 
@@ -57,6 +58,11 @@ result<std::unique_ptr<agent_socket>> agent_socket::open(const link_context& con
     socket.set(zmq::sockopt::reconnect_ivl, reconnect_ms);
     socket.set(zmq::sockopt::connect_timeout, unacknowledged_ms);
     socket.set(zmq::sockopt::tcp_maxrt, unacknowledged_ms);
+    // Only this shows a peer that is frozen, which matters once there is another to turn to.
+    if (!identity.others.empty()) {
+      socket.set(zmq::sockopt::heartbeat_ivl, ping_ms);
+      socket.set(zmq::sockopt::heartbeat_timeout, 2 * ping_ms);
+    }
     socket.set(zmq::sockopt::sndhwm, queued_messages);
     socket.set(zmq::sockopt::rcvhwm, queued_messages);
     socket.set(zmq::sockopt::maxmsgsize, max_hub_message_bytes);

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <thread>
 
+#include "messages/authority.hpp"
 #include "messages/codec.hpp"
 #include "messages/event.hpp"
 #include "runtime/process/log.hpp"
@@ -153,7 +154,9 @@ class zmq_publisher final : public publisher {
     }
     sent_ += found.size();
     has_backlog_ = found.size() == events_per_round;
-    if (const auto now = std::chrono::steady_clock::now(); now >= heartbeat_due_) {
+    // The silence of a hub without a lease sends its subscribers to look for another.
+    if (const auto now = std::chrono::steady_clock::now();
+        now >= heartbeat_due_ && authority::holds()) {
       send(sockets_->publish, "heartbeat.", true);
       send(sockets_->publish, position(sent_), false);
       heartbeat_due_ = now + heartbeat_interval;

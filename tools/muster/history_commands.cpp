@@ -75,7 +75,8 @@ outcome show_difference(invocation& call) {
 }
 
 /// Prints the events after `seen` up to `last`, and moves `seen` along.
-result<> print_events(invocation& call, std::uint64_t& seen, std::uint64_t last) {
+result<> print_events(invocation& call, std::uint64_t& seen, std::uint64_t last,
+                      value* last_printed = nullptr) {
   while (seen < last) {
     const auto page = call.hub.get(
         "/events", {{"since", std::to_string(seen)},
@@ -92,20 +93,35 @@ result<> print_events(invocation& call, std::uint64_t& seen, std::uint64_t last)
                                cells[3], cells[4]));
     }
     seen += page->items().size();
+    if (last_printed != nullptr)
+      *last_printed = value::array{page->items().back()};
     std::fflush(stdout);
   }
   return {};
 }
 
-/// Goes on across a restart of the hub, from the last event that it printed.
-outcome follow_events(invocation& call, std::uint64_t seen, const value& epoch) {
+result<value> event_at(invocation& call, std::uint64_t seq) {
+  return call.hub.get("/events", {{"since", std::to_string(seq - std::min<std::uint64_t>(seq, 1))},
+                                  {"limit", seq == 0 ? "0" : "1"}});
+}
+
+/// Goes on across a restart of the hub, from the last event that it printed. It does so across a
+/// takeover too, if the new hub has that very event.
+outcome follow_events(invocation& call, std::uint64_t seen, value epoch, value last_printed) {
   for (bool is_cut_off = false; std::ferror(stdout) == 0;) {
-    const auto head = call.hub.get("/events/wait", {{"since", std::to_string(seen)}});
+    auto head = call.hub.get("/events/wait", {{"since", std::to_string(seen)}});
     const auto last = static_cast<std::uint64_t>(head.value_or(value{})["seq"].integer());
-    if (head && ((*head)["epoch"] != epoch || last < seen))
-      return fail(error_kind::conflict,
-                  "the journal is now another one: its numbers do not go on from {}", seen);
-    const auto printed = head ? print_events(call, seen, last) : pass(head);
+    if (head && ((*head)["epoch"] != epoch || last < seen)) {
+      const auto theirs = event_at(call, seen);
+      if (theirs && *theirs != last_printed)
+        return fail(error_kind::conflict,
+                    "the journal is now another one: its numbers do not go on from {}", seen);
+      if (theirs)
+        epoch = (*head)["epoch"];
+      else
+        head = theirs;
+    }
+    const auto printed = head ? print_events(call, seen, last, &last_printed) : pass(head);
     if (!printed && printed.error().kind != error_kind::unavailable)
       return pass(printed);
     if (!printed && !is_cut_off)
@@ -135,7 +151,9 @@ outcome list_events(invocation& call) {
       since.value_or(call.has("follow") ? last - std::min(last, events_before_following) : 0);
   if (const auto printed = print_events(call, seen, last); !printed && !call.has("follow"))
     return pass(printed);
-  return call.has("follow") ? follow_events(call, seen, (*head)["epoch"]) : done;
+  return call.has("follow")
+             ? follow_events(call, seen, (*head)["epoch"], event_at(call, seen).value_or(value{}))
+             : done;
 }
 
 }  // namespace

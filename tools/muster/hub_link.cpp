@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <thread>
 
 #include "config/files.hpp"
 #include "messages/address.hpp"
@@ -17,46 +18,101 @@ constexpr std::size_t max_client_file_bytes = 1 << 16;
 /// A rescan of a whole machine is one call.
 constexpr std::chrono::hours longest_change{6};
 constexpr std::chrono::minutes longest_query{5};
+constexpr std::chrono::seconds longest_poll{25};
+constexpr std::chrono::seconds longest_takeover{20};
+constexpr std::chrono::seconds probe_timeout{1};
+constexpr std::chrono::milliseconds search_pause{100};
 
 std::string environment(const char* name) {
   const char* text = std::getenv(name);
   return text == nullptr ? "" : text;
 }
 
-/// Read for each call, because a hub that restarts may take another port.
-result<http::fetch_request> request_to_hub() {
-  auto url = environment("MUSTER_URL");
+/// The hub, or in a cluster the hub and its standbys. Read for each call, because a hub that
+/// restarts may take another port.
+result<std::vector<http::fetch_request>> known_hubs() {
   auto token = environment("MUSTER_TOKEN");
-  auto dir = environment("MUSTER_DATA");
-  std::string pin;
-  if (url.empty()) {
-    const auto file = (dir.empty() ? std::string{installed_data_dir} : dir) + "/client.json";
-    const auto text = read_file(file, max_client_file_bytes);
+  const auto urls = environment("MUSTER_URL");
+  value::array hubs;
+  for (const auto url : split(urls, ','))
+    if (!trim(url).empty())
+      hubs.emplace_back(value::object{{"url", trim(url)}});
+  if (hubs.empty()) {
+    const auto dir = data_directory();
+    auto text = read_file(dir + "/client.json", max_client_file_bytes);
+    if (const auto kept =
+            text ? text : read_file(dir + "/cluster/client.json", max_client_file_bytes))
+      text = kept;
     const auto info = text ? parse_json(*text) : pass(text);
     if (!info)
       return fail(error_kind::unavailable,
                   "no running hub was found: {}\nset MUSTER_DATA to musterd's directory, or "
                   "MUSTER_URL and MUSTER_TOKEN; --store DIR reads a stopped one",
                   info.error().message);
-    url = (*info)["url"].text();
-    pin = (*info)["pin"].text();
+    if ((*info)["role"] == "worker")
+      return fail("{} is a worker's, which has no token; set MUSTER_URL and MUSTER_TOKEN", dir);
+    hubs = (*info)["hubs"].items().size() > 1 ? (*info)["hubs"].items() : value::array{*info};
     token = token.empty() ? (*info)["token"].text() : token;
   }
   if (token.empty() || printable(token) != token)
     return fail("MUSTER_URL needs a token in MUSTER_TOKEN");
-  while (url.ends_with('/'))
-    url.pop_back();
-  const auto origin = origin_of(url);
-  if (!origin)
-    return fail("MUSTER_URL: {}", origin.error().message);
-  if (is_ipmi(*origin))
-    return fail("MUSTER_URL is an https or http URL");
-  if (origin->starts_with("http://") && !is_loopback(endpoint_of(url)->host))
-    return fail("the token would travel to {} in the clear; use https", *origin);
-  return http::fetch_request{.url = *origin + std::string{api_root},
-                             .headers = {"Authorization: Bearer " + token},
-                             .ca_file = environment("MUSTER_CA_FILE"),
-                             .pin = pin};
+  std::vector<http::fetch_request> requests;
+  for (const auto& hub : hubs) {
+    auto url = hub["url"].text();
+    while (url.ends_with('/'))
+      url.pop_back();
+    const auto origin = origin_of(url);
+    if (!origin)
+      return fail("MUSTER_URL: {}", origin.error().message);
+    if (is_ipmi(*origin))
+      return fail("MUSTER_URL is an https or http URL");
+    if (origin->starts_with("http://") && !is_loopback(endpoint_of(url)->host))
+      return fail("the token would travel to {} in the clear; use https", *origin);
+    requests.push_back({.url = *origin,
+                        .headers = {"Authorization: Bearer " + token},
+                        .ca_file = environment("MUSTER_CA_FILE"),
+                        .pin = hub["pin"].text()});
+  }
+  return requests;
+}
+
+/// Among several, it finds the one that takes changes before anything is sent, and waits out a
+/// takeover. A hub without a lease serves for reads only if there is no other.
+result<http::fetch_request> request_to_hub(bool only_reads = false) {
+  static std::string last_good;
+  static bool has_warned = false;
+  auto hubs = known_hubs();
+  if (!hubs)
+    return pass(hubs);
+  std::ranges::stable_partition(*hubs, [](const auto& one) { return one.url == last_good; });
+  const auto chosen = [](http::fetch_request one) {
+    last_good = one.url;
+    one.url += api_root;
+    return one;
+  };
+  for (const auto end = std::chrono::steady_clock::now() + longest_takeover; hubs->size() > 1;
+       std::this_thread::sleep_for(search_pause)) {
+    const http::fetch_request* without_lease = nullptr;
+    for (const auto& one : *hubs) {
+      const auto got = http::fetch({.url = one.url + "/readyz",
+                                    .ca_file = one.ca_file,
+                                    .pin = one.pin,
+                                    .timeout = probe_timeout});
+      if (got && got->status == 200)
+        return chosen(one);
+      without_lease = got ? &one : without_lease;
+    }
+    const bool is_late = std::chrono::steady_clock::now() > end;
+    if (without_lease != nullptr && only_reads && !std::exchange(has_warned, true))
+      fmt::print(stderr,
+                 "muster: WARNING: no hub takes changes, and what {} says may be out of date\n",
+                 without_lease->url);
+    if (without_lease != nullptr && (only_reads || is_late))
+      return chosen(*without_lease);
+    if (is_late)
+      return fail(error_kind::unavailable, "neither the hub nor any of its standbys answers");
+  }
+  return chosen(hubs->front());
 }
 
 std::string query_of(const text_map& parameters) {
@@ -81,12 +137,14 @@ result<std::string> body_of(result<http_reply> reply) {
 
 result<std::string> call_hub(std::string_view method, std::string_view path,
                              const text_map& parameters, const std::string* upload) {
-  auto request = request_to_hub();
+  auto request = request_to_hub(method == "GET");
   if (!request)
     return pass(request);
   request->method = method;
   request->url += path;
-  request->timeout = method == "GET" ? longest_query : longest_change;
+  request->timeout = path == "/events/wait" ? longest_poll
+                     : method == "GET"      ? longest_query
+                                            : longest_change;
   if (method == "GET" || upload != nullptr) {
     request->url += query_of(parameters);
     request->body = upload != nullptr ? *upload : "";
@@ -99,6 +157,11 @@ result<std::string> call_hub(std::string_view method, std::string_view path,
 }
 
 }  // namespace
+
+std::string data_directory() {
+  const auto dir = environment("MUSTER_DATA");
+  return dir.empty() ? std::string{installed_data_dir} : dir;
+}
 
 result<std::string> hub_origin() {
   const auto request = request_to_hub();

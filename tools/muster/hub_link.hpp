@@ -12,6 +12,8 @@ struct body_source;
 
 namespace muster::cli {
 
+/// Of the musterd on this machine.
+std::string data_directory();
 /// As in http://127.0.0.1:7470.
 result<std::string> hub_origin();
 

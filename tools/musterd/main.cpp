@@ -1,7 +1,9 @@
-// musterd: runs the hub until it is told to stop.
+// musterd: runs the hub, a standby or a worker until it is told to stop.
 #include <CLI/CLI.hpp>
 
+#include "actors/cluster/roles.hpp"
 #include "actors/root/hub.hpp"
+#include "actors/support/pause.hpp"
 #include "config/files.hpp"
 #include "runtime/process/log.hpp"
 #include "runtime/process/system.hpp"
@@ -31,12 +33,31 @@ result<settings> settings_from(const std::string& file, const std::string& liste
   return config;
 }
 
+result<> run(const settings& config, const std::string& invitation, const std::stop_token& stop) {
+  auto held = cluster::find_post(config, invitation, stop);
+  if (!held)
+    return stop.stop_requested() ? result<>{} : pass(held);
+  if (held->role() == cluster::member_role::worker)
+    return run_worker(config, *held->self, stop);
+  if (held->role() == cluster::member_role::standby)
+    return run_standby(config, *held->self, stop);
+  const auto running = hub::start(config, std::move(*held));
+  if (!running)
+    return pass(running);
+  log::info("serving {} at {}", config.data_dir, (*running)->client_info()["url"].text());
+  notify_service_manager("READY=1");
+  while (pause(stop, std::chrono::hours{1}))
+    continue;
+  return {};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   std::string data_dir;
   std::string config_file;
   std::string listen;
+  std::string invitation;
   CLI::App app{"The Muster hub: it discovers a cluster's hardware and remembers all of it.",
                "musterd"};
   app.set_version_flag("--version", MUSTER_VERSION);
@@ -46,6 +67,9 @@ int main(int argc, char** argv) {
   app.add_option("--config", config_file, "A muster.toml")->type_name("FILE");
   app.add_option("--listen", listen, "The API's address; port 0 picks free ports for all listeners")
       ->type_name("HOST:PORT");
+  app.add_option("--join", invitation,
+                 "Become a worker or a standby, by a file from muster cluster invite")
+      ->type_name("FILE");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& cause) {
@@ -54,18 +78,26 @@ int main(int argc, char** argv) {
 
   block_stop_signals();
   prepare_for_sockets();
-  const auto config = settings_from(config_file, listen);
-  if (config && config->log_json)
-    log::use_json();
-  auto running = config ? hub::start(data_dir, *config) : pass(config);
-  if (!running) {
-    fmt::print(stderr, "musterd: {}\n", running.error().message);
-    return !config || running.error().kind == error_kind::invalid ? 2 : 1;
+  auto config = settings_from(config_file, listen);
+  if (!config) {
+    fmt::print(stderr, "musterd: {}\n", config.error().message);
+    return 2;
   }
-  log::info("serving {} at {}", data_dir, (*running)->client_info()["url"].text());
-  wait_for_stop();
-  log::info("stopping");
-  // All that was acknowledged is on disk, so a stop that hangs can be cut short.
-  ::alarm(stop_deadline_seconds);
-  return 0;
+  config->data_dir = data_dir;
+  if (config->log_json)
+    log::use_json();
+  std::stop_source stop;
+  std::thread{[stop]() mutable {
+    wait_for_stop();
+    log::info("stopping");
+    notify_service_manager("STOPPING=1");
+    // All that was acknowledged is on disk, so a stop that hangs can be cut short.
+    ::alarm(stop_deadline_seconds);
+    stop.request_stop();
+  }}.detach();
+  const auto ended = run(*config, invitation, stop.get_token());
+  if (!ended)
+    fmt::print(stderr, "musterd: {}\n", ended.error().message);
+  // The threads of the cluster's links are still running.
+  std::quick_exit(ended ? 0 : ended.error().kind == error_kind::invalid ? 2 : 1);
 }

@@ -19,8 +19,10 @@ std::string refusal_script(std::string_view reason) {
 
 std::string url_of(const boot_table& table, const std::string& reference, const asker& who) {
   const auto* image = is_url(reference) ? nullptr : table.image(reference);
-  return image == nullptr ? reference
-                          : fmt::format("{}{}{}", who.origin, images_path, image->sha256);
+  return image == nullptr
+             ? reference
+             : fmt::format("{}{}{}", who.image_origin.empty() ? who.origin : who.image_origin,
+                           images_path, image->sha256);
 }
 
 /// To the kernel, a blank between quotes does not end a parameter.

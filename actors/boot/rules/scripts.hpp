@@ -21,6 +21,8 @@ struct asker {
   std::string mac;
   std::string name;
   std::uint64_t retry = 0;
+  /// Where it gets its images, if not at `origin`.
+  std::string image_origin;
 };
 
 /// `port` is the boot service's.

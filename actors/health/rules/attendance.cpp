@@ -64,6 +64,10 @@ void attendance::learn(const node_facts& facts) {
   const auto [place, is_new] = sessions_.try_emplace(facts.xname);
   auto& known = place->second;
   known.seems_down = facts.power != state::ready && facts.power != state::off;
+  // No heartbeat of an agent on a worker would come to put that right.
+  if (known.seems_down && is_relayed(known.peer) && !is_storing_ &&
+      !unstored_.contains(facts.xname))
+    world_.send(facts.xname, known.peer, {.introduce = true});
   const bool was_ready = facts.agent && facts.agent->presence == state::ready;
   if (is_new && was_ready)
     known.due = clock_.awake + silence_limit() + start_up_grace;
@@ -74,26 +78,40 @@ void attendance::learn(const node_facts& facts) {
 }
 
 attendance::standing attendance::hear(const link_arrival& arrival) {
+  using kind = link_arrival::kind;
+  is_regrouped_ |= arrival.what == kind::regrouped;
+  if (arrival.what == kind::orphaned)
+    orphan(arrival.peer);
+  if (arrival.node.empty())
+    return standing::ignored;
   auto& known = sessions_[arrival.node];
   const auto& message = arrival.message;
-  if (arrival.what == link_arrival::kind::lost) {
+  if (arrival.what == kind::silent) {
     if (arrival.peer == known.peer)
-      known.peer.clear();
+      end(arrival.node, known, state::standby);
+    return standing::ignored;
+  }
+  if (arrival.what == link_arrival::kind::lost) {
+    if (arrival.peer == known.peer && is_relayed(std::exchange(known.peer, {})))
+      known.due = clock_.awake + silence_limit();
     return standing::ignored;
   }
   if (message.hello) {
     known.peer = arrival.peer;
     known.hello = *message.hello;
-    known.due = clock_.awake + silence_limit();
+    known.due = due_for(known.peer);
+    known.is_orphan = false;
+    known.told = addresses_of_ ? addresses_of_(arrival.node) : known.told;
     unstored_[arrival.node] = {state::ready, known.hello.boot_id, known.hello.version, true};
-    world_.send(arrival.node, known.peer,
-                {.heartbeat_ms = static_cast<std::uint64_t>(heartbeat_.count())});
+    world_.send(
+        arrival.node, known.peer,
+        {.heartbeat_ms = static_cast<std::uint64_t>(heartbeat_.count()), .addresses = known.told});
     return standing::new_link;
   }
   if (arrival.peer != known.peer ||
       (!message.heartbeat.empty() && message.heartbeat != known.hello.boot_id))
     return introduce(arrival, known);
-  known.due = clock_.awake + silence_limit();
+  known.due = due_for(known.peer);
   if (message.goodbye)
     end(arrival.node, known, state::halt);
   else if (message.adapters || (!message.heartbeat.empty() && known.seems_down))
@@ -117,6 +135,24 @@ attendance::standing attendance::introduce(const link_arrival& arrival, session&
   return standing::ignored;
 }
 
+void attendance::orphan(const std::string& prefix) {
+  for (auto& [node, known] : sessions_) {
+    if (!known.peer.starts_with(prefix))
+      continue;
+    known.peer.clear();
+    known.is_orphan = true;
+    known.due = clock_.awake + silence_limit() + start_up_grace;
+  }
+}
+
+void attendance::regroup() {
+  for (auto& [node, known] : sessions_) {
+    auto addresses = known.peer.empty() ? known.told : addresses_of_(node);
+    if (std::exchange(known.told, addresses) != addresses)
+      world_.send(node, known.peer, {.addresses = std::move(addresses)});
+  }
+}
+
 void attendance::end(const std::string& node, session& known, state presence) {
   known.peer.clear();
   known.due.reset();
@@ -130,6 +166,8 @@ void attendance::tick() {
     return;
   next_sweep_ = clock_.awake + sweep_interval;
   is_pausing_ = false;
+  if (std::exchange(is_regrouped_, false) && addresses_of_)
+    regroup();
   for (auto& [node, known] : sessions_)
     if (known.due && *known.due <= clock_.awake)
       end(node, known, state::standby);
@@ -168,7 +206,8 @@ const std::string& attendance::boot_of(const std::string& node) const {
 bool attendance::is_expected(const std::string& node) const {
   const auto found = sessions_.find(node);
   return found != sessions_.end() && found->second.due &&
-         (!found->second.peer.empty() || found->second.hello.boot_id.empty());
+         (!found->second.peer.empty() || found->second.hello.boot_id.empty() ||
+          found->second.is_orphan);
 }
 
 std::size_t attendance::connected() const {

@@ -26,8 +26,15 @@ class attendance {
   /// For all agents to find a hub that has started.
   static constexpr std::chrono::seconds start_up_grace{30};
 
-  attendance(surroundings& world, const hub_clock& clock, std::chrono::milliseconds heartbeat)
-      : world_{world}, clock_{clock}, heartbeat_{heartbeat} {}
+  /// Where a node's agent is to connect. It may be null.
+  using directory = std::function<std::vector<std::string>(std::string_view node)>;
+
+  attendance(surroundings& world, const hub_clock& clock, std::chrono::milliseconds heartbeat,
+             directory addresses_of = {})
+      : world_{world},
+        clock_{clock},
+        heartbeat_{heartbeat},
+        addresses_of_{std::move(addresses_of)} {}
 
   void learn(const node_facts& facts);
 
@@ -57,15 +64,27 @@ class attendance {
     std::optional<instant> due;
     /// The store has another state than Ready, and no Off.
     bool seems_down = false;
+    /// Its worker is gone, and it is given time to find another.
+    bool is_orphan = false;
+    /// The addresses that it was last told.
+    std::vector<std::string> told;
   };
 
-  instant::duration silence_limit() const { return 3 * heartbeat_ + std::chrono::seconds{1}; }
+  instant::duration silence_limit() const { return agent_silence(heartbeat_); }
+  /// A worker tells of a silence by itself.
+  instant due_for(const std::string& peer) const {
+    return is_relayed(peer) ? instant::max() : clock_.awake + silence_limit();
+  }
+  void orphan(const std::string& prefix);
+  void regroup();
   standing introduce(const link_arrival& arrival, session& known);
   void end(const std::string& node, session& known, state presence);
 
   surroundings& world_;
   const hub_clock& clock_;
   std::chrono::milliseconds heartbeat_;
+  directory addresses_of_;
+  bool is_regrouped_ = false;
   std::unordered_map<std::string, session> sessions_;
   std::map<std::string, presence_news> unstored_;
   bool is_storing_ = false;

@@ -36,7 +36,7 @@ scratch_answer answer_for(const std::string& node, bool starts,
 supervision::supervision(surroundings& world, const supervision_options& options)
     : world_{world},
       interval_{options.interval},
-      agents_{world, clock_, options.heartbeat},
+      agents_{world, clock_, options.heartbeat, options.addresses_of},
       rounds_{world,
               clock_,
               agents_,

@@ -41,6 +41,7 @@ struct supervision_options {
   std::uint64_t seed = 0;
   breaker_terms breaker;
   scratch_terms scratch;
+  attendance::directory addresses_of;
 };
 
 class supervision {

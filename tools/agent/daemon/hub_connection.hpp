@@ -1,5 +1,6 @@
 // An agent's link as a conversation: it says hello whenever it is asked, beats, and hands on the
-// rest. For one thread.
+// rest. In a cluster it goes through the addresses that it knows until one accepts it. For one
+// thread.
 #pragma once
 
 #include "messages/time.hpp"
@@ -29,8 +30,19 @@ class hub_connection {
   void say_goodbye();
 
  private:
+  result<> connect();
+  result<> try_next(instant now);
+  /// Returns whether it has to connect anew.
+  bool learn(std::vector<std::string> addresses);
+
   const link_context& context_;
+  /// Its `hub` is the address in use, and `others` are the rest, in the order of their turns.
   agent_identity identity_;
+  /// The address in the identity's file.
+  std::string home_ = identity_.hub;
+  /// As the hub has last given them.
+  std::vector<std::string> given_;
+  bool must_move_ = false;
   agent_hello hello_;
   std::unique_ptr<agent_socket> socket_;
   bool is_accepted_ = false;

@@ -1,0 +1,1 @@
+muster_library(cluster_rules storage)

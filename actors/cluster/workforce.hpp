@@ -1,0 +1,75 @@
+// The hub's use of its workers: it spreads the cabinets, and sends each call and each agent's order
+// to where it belongs.
+//
+// Invariant: a signal to a node goes to one worker once. If that worker is lost, its outcome is
+// unknown; any other call is made again elsewhere.
+#pragma once
+
+#include "actors/cluster/rules/assignments.hpp"
+#include "actors/cluster/rules/members.hpp"
+#include "actors/support/subsystem.hpp"
+#include "runtime/cluster/mesh.hpp"
+
+namespace muster::cluster {
+
+/// Any thread may call it.
+class workforce {
+ public:
+  using sender = std::function<void(link_id, const hub_says&)>;
+
+  /// It sets the functions of the context through which other subsystems reach workers.
+  workforce(hub_context& hub, sender send);
+
+  /// Calls wait until `release`, or until all the workers that are expected have come.
+  void hold_for(std::set<std::string> workers);
+  void release();
+
+  /// `hubs` are the agents' addresses of the hub and the standbys.
+  void configure(const member_map& members, std::vector<std::string> hubs);
+  void keys_changed(const std::vector<std::string>& nodes);
+  void images_changed(sequence version);
+  sequence images() const;
+
+  /// The first beat puts the worker to work.
+  void beat(const std::string& name, link_id link, const member_beat& said);
+  void hear(const std::string& name, member_message message);
+  void lose(const std::string& name);
+  /// Adds `cabinets`, `calls` and `agents` to a row of the status.
+  void describe(const std::string& name, value& row) const;
+
+ private:
+  struct open_call {
+    device_call call;
+    device_reply reply;
+    device_performer locally;
+  };
+  struct worker {
+    link_id link = 0;
+    member_beat last;
+    std::map<std::uint64_t, open_call> calls;
+  };
+
+  void delegate(open_call open);
+  std::vector<outgoing_frame> relay(std::vector<outgoing_frame> frames);
+  std::vector<std::string> agent_addresses(std::string_view node) const;
+  std::string image_origin(std::string_view node) const;
+  /// With the lock held.
+  void rebalance();
+  void tell_health(link_arrival news) const;
+
+  hub_context& hub_;
+  sender send_;
+  mutable std::mutex mutex_;
+  std::map<std::string, worker, std::less<>> workers_;
+  assignments posts_;
+  std::set<std::string> cabinets_;
+  std::uint64_t plan_revision_ = 0;
+  assignments::name_map pins_;
+  std::vector<std::string> hubs_;
+  std::set<std::string> expected_;
+  std::vector<open_call> held_;
+  std::uint64_t last_call_ = 0;
+  sequence images_ = 1;
+};
+
+}  // namespace muster::cluster

@@ -1,0 +1,192 @@
+#include "runtime/cluster/mesh.hpp"
+
+#include <map>
+#include <mutex>
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/io/middleman.hpp>
+#include <caf/openssl/manager.hpp>
+#include <caf/openssl/publish.hpp>
+#include <caf/scoped_actor.hpp>
+#include <caf/send.hpp>
+
+#include "runtime/cluster/certificates.hpp"
+
+namespace muster::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct mesh_config : caf::actor_system_config {
+  explicit mesh_config(const std::string& folder) {
+    load<caf::io::middleman>();
+    load<caf::openssl::manager>();
+    // With any of these missing, CAF would take an anonymous cipher and verify nothing.
+    openssl_certificate = folder + "/cert.pem";
+    openssl_key = folder + "/key.pem";
+    openssl_cafile = folder + "/ca.pem";
+    set("scheduler.policy", caf::atom("sharing"));
+    set("scheduler.max-threads", 2);
+    set("logger.inline-output", true);
+    set("middleman.workers", 0);
+    // These only close sockets. The users of a link notice its silence sooner.
+    set("middleman.heartbeat-interval", caf::timespan{2s});
+    set("middleman.connection-timeout", caf::timespan{10s});
+  }
+};
+
+/// Handlers that can be taken away.
+class receiver {
+ public:
+  explicit receiver(link_handlers handlers) : handlers_{std::move(handlers)} {}
+
+  void hear(link_id link, std::string message) {
+    const std::scoped_lock lock{mutex_};
+    if (is_open_)
+      handlers_.heard(link, std::move(message));
+  }
+  void lose(link_id link) {
+    const std::scoped_lock lock{mutex_};
+    if (is_open_)
+      handlers_.lost(link);
+  }
+  void close() {
+    const std::scoped_lock lock{mutex_};
+    is_open_ = false;
+  }
+
+ private:
+  std::recursive_mutex mutex_;
+  link_handlers handlers_;
+  bool is_open_ = true;
+};
+
+class caf_mesh final : public mesh {
+ public:
+  explicit caf_mesh(const std::string& folder) : folder_{folder}, config_{folder} {}
+
+  result<std::uint16_t> listen(const endpoint& where, link_handlers handlers) override {
+    listener_ = std::make_shared<receiver>(std::move(handlers));
+    const auto door = system_.spawn([this, to = listener_](caf::event_based_actor* self) {
+      const auto links = std::make_shared<std::map<caf::actor_addr, link_id>>();
+      self->set_default_handler(caf::drop);
+      self->set_exit_handler([](caf::exit_msg&) {});
+      self->set_error_handler([](caf::error&) {});
+      self->set_down_handler([this, links, to](const caf::down_msg& down) {
+        if (const auto known = links->extract(down.source); known && take(known.mapped()).far)
+          to->lose(known.mapped());
+      });
+      return caf::behavior{[this, self, links, to](std::string& message) {
+        const auto peer = caf::actor_cast<caf::actor>(self->current_sender());
+        if (!peer)
+          return;
+        const auto [known, is_new] = links->try_emplace(peer.address());
+        if (is_new) {
+          known->second = add({caf::actor{self}, peer});
+          self->monitor(peer);
+        }
+        if (find(known->second).far)
+          to->hear(known->second, std::move(message));
+      }};
+    });
+    const auto port = caf::openssl::publish(door, where.port, where.host.c_str(), true);
+    if (port)
+      return *port;
+    return fail(error_kind::unavailable, "cannot listen for the cluster on {}: {}",
+                to_string(where), system_.render(port.error()));
+  }
+
+  void stop_listening() override {
+    if (listener_)
+      listener_->close();
+  }
+
+  result<link_id> dial(const endpoint& where, link_handlers handlers,
+                       std::chrono::milliseconds patience) override {
+    // CAF would wait without end for a peer that is frozen, and never says why it was refused.
+    if (const auto greeted = try_handshake(where, folder_, patience); !greeted)
+      return pass(greeted);
+    caf::actor far;
+    const caf::scoped_actor caller{system_};
+    caller
+        ->request(system_.openssl_manager().actor_handle(), patience, caf::connect_atom::value,
+                  where.host, where.port)
+        .receive([&](caf::node_id&, caf::strong_actor_ptr& found,
+                     std::set<std::string>&) { far = caf::actor_cast<caf::actor>(found); },
+                 [](caf::error&) {});
+    if (!far)
+      return fail(error_kind::unavailable, "{} does not answer", to_string(where));
+    const auto to = std::make_shared<receiver>(std::move(handlers));
+    const auto link = add({{}, far, to});
+    const auto near = system_.spawn([=](caf::event_based_actor* self) {
+      self->monitor(far);
+      self->set_default_handler(caf::drop);
+      self->set_down_handler([=](const caf::down_msg&) { self->quit(); });
+      self->attach_functor([=] { to->lose(link); });
+      return caf::behavior{[=](std::string& message) { to->hear(link, std::move(message)); }};
+    });
+    const std::scoped_lock lock{mutex_};
+    links_.at(link).near = near;
+    return link;
+  }
+
+  void send(link_id link, std::string message) override {
+    if (const auto ends = find(link); ends.far)
+      caf::send_as(ends.near, ends.far, std::move(message));
+  }
+
+  void drop(link_id link) override {
+    const auto ends = take(link);
+    if (ends.own)
+      ends.own->close();
+    // The actor of the side that has dialled stands for the link.
+    if (ends.far)
+      caf::anon_send_exit(ends.own ? ends.near : ends.far, caf::exit_reason::user_shutdown);
+  }
+
+ private:
+  struct link_ends {
+    caf::actor near;
+    caf::actor far;
+    /// Null for a link that the listener has taken.
+    std::shared_ptr<receiver> own;
+  };
+
+  link_id add(link_ends ends) {
+    const std::scoped_lock lock{mutex_};
+    links_[++last_] = std::move(ends);
+    return last_;
+  }
+
+  link_ends find(link_id link) {
+    const std::scoped_lock lock{mutex_};
+    const auto found = links_.find(link);
+    return found == links_.end() ? link_ends{} : found->second;
+  }
+
+  link_ends take(link_id link) {
+    const std::scoped_lock lock{mutex_};
+    const auto found = links_.extract(link);
+    return found ? found.mapped() : link_ends{};
+  }
+
+  std::string folder_;
+  mesh_config config_;
+  caf::actor_system system_{config_};
+  std::shared_ptr<receiver> listener_;
+  std::mutex mutex_;
+  std::map<link_id, link_ends> links_;
+  link_id last_ = 0;
+};
+
+}  // namespace
+
+/// Never destroyed, since CAF's shutdown can hang on a connection.
+mesh& mesh::in(const std::string& folder) {
+  static auto* const only = new caf_mesh{folder};
+  return *only;
+}
+
+}  // namespace muster::cluster
