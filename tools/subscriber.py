@@ -6,8 +6,9 @@ heartbeat with the latest number about every second. It drops what a subscriber 
 slow for. The replay socket answers {"since": SEQ} with a heartbeat and the next events. So it is
 enough to remember the last number, and to ask for a replay whenever the hub is ahead of it.
 
-The hub is found through MUSTER_URL and MUSTER_TOKEN, or MUSTER_DATA, or /var/lib/muster. Its
-certificate, if it has one, is checked against MUSTER_CA_FILE or the system's authorities.
+The hub is found through MUSTER_URL and MUSTER_TOKEN, or MUSTER_DATA, or /var/lib/muster. In a
+cluster MUSTER_URL lists the standbys too, with commas. The hub's certificate, if it has one, is
+checked against MUSTER_CA_FILE or the system's authorities.
 Needs python3-zmq and python3-msgpack.
 """
 
@@ -35,13 +36,26 @@ RETRY_SECONDS = 0.5
 
 def find_stream() -> Message:
     """Asks the hub for its endpoints, its epoch and our CURVE keys."""
-    url, token = os.environ.get("MUSTER_URL"), os.environ.get("MUSTER_TOKEN")
-    if not url:
+    urls, token = os.environ.get("MUSTER_URL", "").split(","), os.environ.get("MUSTER_TOKEN")
+    if urls == [""]:
         folder = Path(os.environ.get("MUSTER_DATA") or "/var/lib/muster")
-        client = json.loads((folder / "client.json").read_text())
-        url, token = str(client["url"]), token or client["token"]
+        kept = folder / "cluster" / "client.json"
+        own = folder / "client.json"
+        client = json.loads((kept if kept.exists() and not own.exists() else own).read_text())
+        hubs = client.get("hubs", [])
+        urls = [str(hub["url"]) for hub in (hubs if len(hubs) > 1 else [client])]
+        token = token or client["token"]
     if not token:
         sys.exit("MUSTER_URL needs a token in MUSTER_TOKEN")
+    for url in urls[:-1]:
+        try:
+            return ask_for_stream(url.strip(), token, must_lead=True)
+        except (OSError, http.client.HTTPException):
+            continue
+    return ask_for_stream(urls[-1].strip(), token, must_lead=len(urls) > 1)
+
+
+def ask_for_stream(url: str, token: str, must_lead: bool) -> Message:
     hub = urlsplit(url)
     link = http.client.HTTPConnection(hub.netloc, timeout=SILENCE_SECONDS)
     if hub.scheme == "https":
@@ -49,6 +63,10 @@ def find_stream() -> Message:
         link = http.client.HTTPSConnection(hub.netloc, timeout=SILENCE_SECONDS, context=trust)
     elif not re.fullmatch(r"localhost|::1|127(\.\d+){3}", hub.hostname or ""):
         sys.exit(f"the token would travel to {url} in the clear; use https")
+    if must_lead:
+        link.request("GET", "/readyz")
+        if link.getresponse().read() != b"ok\n":
+            raise http.client.HTTPException(f"{url} has no lease")
     link.request("GET", "/api/v1/events/stream", headers={"Authorization": f"Bearer {token}"})
     reply = link.getresponse()
     if reply.status != 200:
@@ -73,31 +91,40 @@ def connect(stream: Message, name: str, kind: int) -> "zmq.Socket[bytes]":
     return socket
 
 
-def unpack(frame: bytes, epoch: int) -> Message:
+def unpack(frame: bytes) -> Message:
     message: Message = msgpack.unpackb(frame, unicode_errors="replace")
     if "error" in message:
         sys.exit(f"the hub cannot replay: {message['error']}")
-    if message["epoch"] != epoch:
-        sys.exit(f"the epoch went from {epoch} to {message['epoch']}: numbers may have been reused")
     return message
 
 
-def events_after(seen: int, epoch: int, stream: Message) -> Iterator[Message]:
-    """Yields the events that follow number `seen`. Raises zmq.Again when the hub falls silent."""
+def event_at(seq: int, stream: Message) -> list[Message]:
+    """The event with this number, if there is one."""
+    with connect(stream, "replay", zmq.REQ) as replay:
+        replay.send(msgpack.packb({"since": max(seq - 1, 0)}))
+        return [unpack(frame) for frame in replay.recv_multipart()[2:3] if seq > 0]
+
+
+def events_after(seen: int, stream: Message) -> Iterator[Message]:
+    """Yields the events after number `seen`, until a new epoch. Raises zmq.Again at a silence."""
     with connect(stream, "publish", zmq.SUB) as live, connect(stream, "replay", zmq.REQ) as replay:
         live.subscribe(b"")
         behind = True
         while True:
             if behind:
                 replay.send(msgpack.packb({"since": seen}))
-                head, *events = (unpack(frame, epoch) for frame in replay.recv_multipart()[::2])
+                head, *events = (unpack(frame) for frame in replay.recv_multipart()[::2])
+                if head["epoch"] != stream["epoch"]:
+                    return
                 if head["seq"] < seen:
                     sys.exit(f"the journal ends at event {head['seq']}, before {seen}")
                 yield from events
                 seen += len(events)
                 behind = seen < head["seq"]
                 continue
-            message = unpack(live.recv_multipart()[1], epoch)
+            message = unpack(live.recv_multipart()[1])
+            if message["epoch"] > stream["epoch"]:
+                return
             if message["type"] != "heartbeat" and message["seq"] == seen + 1:
                 yield message
                 seen += 1
@@ -106,16 +133,19 @@ def events_after(seen: int, epoch: int, stream: Message) -> Iterator[Message]:
 
 def follow(seen: int) -> None:
     """A hub that restarts may take other ports, so it is looked up again after each silence."""
-    epoch = None
+    last: list[Message] | None = None
     reported = ""
     while True:
         try:
             stream = find_stream()
-            epoch = stream["epoch"] if epoch is None else epoch
-            reported = ""
-            for event in events_after(seen, epoch, stream):
+            # Numbers may be used again under a new epoch, but not if this very event is there.
+            theirs = event_at(seen, stream)
+            if last is not None and theirs != last:
+                sys.exit(f"under epoch {stream['epoch']}, event {seen} is another one, or gone")
+            last, reported = theirs, ""
+            for event in events_after(seen, stream):
                 print(json.dumps(event), flush=True)
-                seen = event["seq"]
+                seen, last = event["seq"], [event]
         except ssl.SSLCertVerificationError as cause:
             sys.exit(f"the hub's certificate is not trusted: {cause.verify_message}")
         except (zmq.Again, OSError, http.client.HTTPException) as cause:

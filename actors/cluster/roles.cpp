@@ -14,6 +14,8 @@ namespace muster::cluster {
 namespace {
 
 constexpr std::chrono::milliseconds look_interval{100};
+/// It may be starting at the same time.
+constexpr std::chrono::seconds time_for_etcd{5};
 
 /// The descriptor stays open for as long as the process runs in this role.
 result<> claim_folder(const settings& config) {
@@ -25,8 +27,11 @@ result<> claim_folder(const settings& config) {
 
 /// Returns whether this is to be the hub.
 result<bool> contend(leadership& lease, const membership& self, const std::stop_token& stop) {
+  const auto give_up = std::chrono::steady_clock::now() + time_for_etcd;
   do {
     const auto seen = lease.look();
+    if (!seen && self.role == member_role::hub && std::chrono::steady_clock::now() < give_up)
+      continue;
     if (!seen && self.role == member_role::hub) {
       log::warn("{}", seen.error().message);
       lease.wait_for_etcd();

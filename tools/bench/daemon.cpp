@@ -74,6 +74,10 @@ void daemon::stop() {
     report_end(status);
 }
 
+void daemon::kill() {
+  process_->signal(SIGKILL);
+}
+
 void daemon::report_end(std::optional<int> status) const {
   throw failure{fmt::format("{} {}: {}", program_,
                             status ? fmt::format("ended with status {}", *status) : "hangs",

@@ -24,6 +24,7 @@ class daemon {
   void pause(std::chrono::milliseconds length);
   /// Asks it to end, and throws unless it does so cleanly.
   void stop();
+  void kill();
 
  private:
   [[noreturn]] void report_end(std::optional<int> status) const;

@@ -14,6 +14,8 @@ class forked_agents {
   forked_agents(const forked_agents&) = delete;
   ~forked_agents();
 
+  std::size_t processes() const { return pids_.size(); }
+
  private:
   std::vector<int> pids_;
 };

@@ -15,6 +15,7 @@ class hub {
   double discover();
   /// The seconds until every controller has been walked again.
   double rescan();
+  const daemon& process() const { return process_; }
   sequence last_event() const;
   double peak_mib() const { return process_.peak_mib(); }
 

@@ -1,14 +1,19 @@
 // A round of checks over many connected agents, beside a bare scatter and gather.
 #include <sys/epoll.h>
+#include <unistd.h>
 
 #include <list>
+#include <set>
 
 #include "messages/codec.hpp"
+#include "messages/nodeset.hpp"
+#include "messages/xname.hpp"
 #include "runtime/zmq/agent_socket.hpp"
 #include "runtime/zmq/sockets.hpp"
 #include "tools/bench/agent_hub.hpp"
 #include "tools/bench/benchmarks.hpp"
 #include "tools/bench/forked_agents.hpp"
+#include "tools/bench/members.hpp"
 
 namespace muster::bench {
 namespace {
@@ -83,31 +88,74 @@ endpoint free_endpoint() {
   return where;
 }
 
-figure measure(std::size_t count, int repeats) {
-  agent_hub hub{count};
-  auto bare_identities = hub.identities();
+std::unique_ptr<bare_hub> bare_hub_for(identities all) {
   const auto where = free_endpoint();
   const auto keys = random_curve_keys();
-  for (auto& one : bare_identities) {
+  for (auto& one : all) {
     one.hub = to_string(where);
     one.hub_key = keys.public_key;
+    one.others.clear();
   }
-  const forked_agents agents{hub.identities(), simulate};
-  hub.await_agents();
-  bare_hub bare{bare_identities, where, keys};
+  return std::make_unique<bare_hub>(all, where, keys);
+}
+
+figure compare(std::string work, const agent_hub& hub, const std::function<double()>& bare,
+               int repeats) {
   hub.round();
   std::vector<double> ours;
   std::vector<double> theirs;
   for (int repeat = 0; repeat < repeats; ++repeat) {
-    theirs.push_back(1000 * bare.round());
+    theirs.push_back(1000 * bare());
     ours.push_back(1000 * hub.round());
   }
-  return {fmt::format("A round over {} connected agents", count),
-          "ms",
-          {median(ours)},
-          "a bare ZeroMQ CURVE scatter and gather",
-          {median(theirs)},
-          {target::kind::times_at_most, 2}};
+  return {std::move(work),  "ms",
+          {median(ours)},   "a bare ZeroMQ CURVE scatter and gather",
+          {median(theirs)}, {target::kind::times_at_most, 2}};
+}
+
+figure measure(std::size_t count, int repeats) {
+  agent_hub hub{count};
+  const forked_agents agents{hub.identities(), simulate};
+  hub.await_agents();
+  const auto bare = bare_hub_for(hub.identities());
+  return compare(
+      fmt::format("A round over {} connected agents", count), hub, [&] { return bare->round(); },
+      repeats);
+}
+
+/// No one process may open a socket for each of 20,000 agents. So each share has a bare hub of its
+/// own, which takes its start from one pipe and tells of its end in another.
+std::array<int, 2> starts{};
+std::array<int, 2> ends{};
+
+[[noreturn]] void run_bare_share(identities some) {
+  const auto bare = bare_hub_for(std::move(some));
+  const int own = ::getpid();
+  for (char go = 0; ::write(ends[1], &own, sizeof own) > 0 && ::read(starts[0], &go, 1) > 0;)
+    bare->round();
+  ::_exit(1);
+}
+
+void await_shares(std::size_t count) {
+  std::set<int> ended;
+  for (std::size_t turn = 0; turn < count; ++turn)
+    if (int pid = 0; ::read(ends[0], &pid, sizeof pid) > 0)
+      ended.insert(pid);
+  expect_count("bare hubs that have finished", ended.size(), count);
+}
+
+/// Each agent begins at its cabinet's worker, since the hub could not take them all.
+identities at_their_workers(const agent_hub& hub, const std::map<std::string, member>& workers) {
+  auto all = hub.identities();
+  const auto members = hub.process().call("GET", "/cluster");
+  for (const auto& row : members.items()) {
+    const auto cabinets = must(nodeset::parse(row["cabinets"].text()));
+    for (auto& one : all)
+      if (cabinets.contains(cabinet_of(one.node)))
+        one.others = {std::exchange(
+            one.hub, workers.at(row["name"].text()).process.description()["agents"].text())};
+  }
+  return all;
 }
 
 }  // namespace
@@ -116,6 +164,36 @@ std::vector<figure> round_trips(effort size) {
   if (size == effort::quick)
     return {measure(1000, 5)};
   return {measure(1000, 31), measure(10'000, 15)};
+}
+
+std::vector<figure> tree(effort size) {
+  const std::size_t count = size == effort::full ? 20'000 : 2000;
+  agent_hub hub{count};
+  std::map<std::string, member> workers;
+  for (const auto* name : {"w1", "w2", "w3", "w4"})
+    workers.try_emplace(name, hub.process(), name, "worker");
+  const forked_agents agents{at_their_workers(hub, workers), simulate};
+  hub.await_agents();
+  if (::pipe(starts.data()) != 0 || ::pipe(ends.data()) != 0)
+    throw failure{"cannot make a pipe"};
+  const forked_agents bare{hub.identities(), run_bare_share};
+  await_shares(bare.processes());
+  const auto bare_round = [&] {
+    const stopwatch watch;
+    const std::string go(bare.processes(), 'g');
+    expect_count("bare hubs that were started", ::write(starts[1], go.data(), go.size()),
+                 go.size());
+    await_shares(bare.processes());
+    return watch.seconds();
+  };
+  auto measured =
+      compare(fmt::format("A round over {} agents through 4 workers", count), hub, bare_round, 11);
+  const auto members = hub.process().call("GET", "/cluster");
+  std::uint64_t on_workers = 0;
+  for (const auto& row : members.items())
+    on_workers += row["agents"].integer();
+  expect_count("agents on workers", on_workers, count);
+  return {measured};
 }
 
 }  // namespace muster::bench

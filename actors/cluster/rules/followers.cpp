@@ -31,6 +31,8 @@ std::optional<std::vector<std::string>> followers::batches_after(sequence seq) c
 /// to wait for it once it is close, and it counts as in step only when it has then caught up.
 void followers::confirm(const std::string& name, sequence seq) {
   auto& one = standbys_[name];
+  // Its disk has gone back in time.
+  one.is_doubted |= one.is_awaited && seq < one.has;
   one.has = seq;
   one.is_awaited |= seq == head_ || batches_are_few_after(seq);
   one.is_level |= one.is_awaited && seq == head_;

@@ -1,0 +1,227 @@
+#include <sched.h>
+
+#include <atomic>
+#include <csignal>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include <boost/test/unit_test.hpp>
+
+#include "runtime/http/fetch.hpp"
+#include "tests/cluster/cluster_room.hpp"
+
+using namespace muster;
+using namespace muster::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+bool can_run(boost::unit_test::test_unit_id /*id*/) {
+  bool possible = false;
+  std::thread{[&] { possible = ::unshare(CLONE_NEWNET) == 0; }}.join();
+  possible =
+      possible && ::access("/usr/bin/etcd", X_OK) == 0 && ::access("/usr/sbin/nft", X_OK) == 0;
+  if (!possible)
+    fmt::print(
+        stderr,
+        "SKIPPED: this test needs root, and the packages of `tools/install-packages test`\n");
+  return possible;
+}
+
+/// It writes to every hub all the time, with no regard to which is the one.
+class steady_writer {
+ public:
+  struct acknowledgement {
+    std::string group;
+    std::size_t hub = 0;
+    /// How many others had come when this one was asked for.
+    std::size_t follows = 0;
+  };
+
+  explicit steady_writer(const value& client) {
+    for (std::size_t hub = 0; hub < client["hubs"].items().size(); ++hub)
+      threads_.emplace_back([=, this](const std::stop_token& stop) {
+        for (int number = 0; !stop.stop_requested(); ++number) {
+          const auto group = fmt::format("g{}-{}", hub, number);
+          const auto follows = got().size();
+          const auto reply =
+              http::fetch({.method = "POST",
+                           .url = fmt::format("{}/api/v1/groups/add?set=cn1&name={}",
+                                              client["hubs"].items()[hub]["url"].text(), group),
+                           .headers = {"Authorization: Bearer " + client["token"].text()}});
+          if (const std::scoped_lock lock{mutex_}; reply && reply->status == 200)
+            got_.push_back({group, hub, follows});
+          std::this_thread::sleep_for(10ms);
+        }
+      });
+  }
+
+  std::vector<acknowledgement> got() const {
+    const std::scoped_lock lock{mutex_};
+    return got_;
+  }
+  void stop() { threads_.clear(); }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<acknowledgement> got_;
+  std::vector<std::jthread> threads_;
+};
+
+struct fixture : cluster_room {
+  fixture() {
+    BOOST_REQUIRE(::unshare(CLONE_NEWNET) == 0);
+    shell("ip link set lo up");
+    start_etcd();
+    start_cluster("etcd = ['http://127.0.0.1:2379']\n");
+    // Its group tells its packets from the others'.
+    join("spare", "standby", {"/usr/bin/setpriv", "--regid=4242", "--clear-groups"});
+    wait_until("clients know both", [&] { return client_info()["hubs"].items().size() == 2; });
+  }
+
+  void shell(const std::string& line) {
+    const auto ran = run({"/bin/sh", "-ec", "PATH=/usr/sbin:$PATH; " + line});
+    BOOST_REQUIRE_MESSAGE(ran.status == 0, line << ": " << ran.errors);
+  }
+
+  void start_etcd() {
+    etcd = spawn({"/usr/bin/etcd", "--data-dir", dir / "etcd", "--listen-client-urls",
+                  "http://127.0.0.1:2379", "--advertise-client-urls", "http://127.0.0.1:2379"},
+                 "etcd");
+    wait_until("etcd is up", [] {
+      return http::fetch({.url = "http://127.0.0.1:2379/health"})
+          .value_or(http_reply{})
+          .body.contains("true");
+    });
+  }
+
+  /// `harm` comes in the middle of a reboot of all nodes and of a discovery, and `mend` after the
+  /// hub is `successor`.
+  void survive(const std::string& successor, const std::function<void()>& harm,
+               const std::function<void()>& mend) {
+    const auto before = resets();
+    const auto total = [&] {
+      std::int64_t sum = 0;
+      for (const auto& [node, count] : resets())
+        sum += count - (before.contains(node) ? before.at(node) : 0);
+      return sum;
+    };
+    const auto asking =
+        spawn({"muster", "power", "reset", "@all", "--yes", "--chunk", "2", "--stagger", "150ms"},
+              "reset");
+    wait_until("the reboot is under way", [&] { return total() >= 6; });
+    sim("swap x1000c0s7b0n0d1");
+    harm();
+    await_member(successor, "role", "hub");
+    mend();
+    wait_until("the reboot has ended", [&] { return json("status")["power_operations"] == 0; });
+    for (const auto& [node, count] : resets())
+      BOOST_TEST(count - (before.contains(node) ? before.at(node) : 0) <= 1,
+                 node << " was reset twice");
+    const auto counts = json("power operations").items().at(0)["counts"];
+    BOOST_TEST(counts["done"].integer() + counts["unconfirmed"].integer() == 32, to_json(counts));
+    BOOST_TEST(total() >= counts["done"].integer());
+    await_member(successor == "hub" ? "spare" : "hub", "in_step", true);
+  }
+
+  std::unique_ptr<child> etcd;
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(failover_test, *boost::unit_test::precondition(can_run))
+
+BOOST_FIXTURE_TEST_CASE(nothing_is_lost_or_done_twice_whichever_machine_fails_and_however,
+                        fixture) {
+  join("w1", "worker");
+  const auto client = client_info();
+  const auto subscriber =
+      spawn({"/usr/bin/python3", source_path("tools/subscriber.py")}, "subscriber");
+  const auto follower =
+      spawn({"muster", "events", "--follow", "--since", "0", "--json"}, "follower");
+  steady_writer writer{client};
+
+  survive("hub", [&] { process_of("w1").signal(SIGKILL); }, [&] { start_member("w1"); });
+  survive("spare", [&] { hub->signal(SIGKILL); }, [&] { start_member("hub"); });
+  const auto spare_url = client["hubs"].items().at(1)["url"].text();
+  survive(
+      "hub",
+      [&] {
+        shell(
+            fmt::format("nft 'add table inet cut; add chain inet cut out {{ type filter hook "
+                        "output priority 0; }};"
+                        "add rule inet cut out meta skgid 4242 tcp sport != {} drop'",
+                        spare_url.substr(spare_url.rfind(':') + 1)));
+      },
+      [&] {
+        BOOST_TEST(http::fetch({.url = spare_url + "/readyz"}).value().status == 503U);
+        shell("nft delete table inet cut");
+      });
+  survive("spare", [&] { hub->signal(SIGSTOP); }, [&] { hub->signal(SIGCONT); });
+
+  writer.stop();
+  const auto all = events();
+  std::map<std::string, std::int64_t> epochs;
+  for (const auto& one : all)
+    if (one["type"] == "group.changed")
+      epochs[one["subject"].text()] = one["epoch"].integer();
+  const auto acknowledged = writer.got();
+  std::set<std::int64_t> seen;
+  for (const auto& [group, hub_index, follows] : acknowledged) {
+    BOOST_REQUIRE_MESSAGE(epochs.contains(group), group << " was acknowledged and is lost");
+    seen.insert(epochs[group]);
+    if (follows > 0)
+      BOOST_TEST(epochs[acknowledged[follows - 1].group] <= epochs[group], "an old hub went on");
+  }
+  BOOST_TEST(seen.size() == 4U);
+  for (const auto* name : {"subscriber", "follower"}) {
+    std::vector<value> got;
+    wait_until(fmt::format("the {} has all", name), [&] {
+      got = json_lines(content_of(dir / fmt::format("{}.out", name)));
+      return got.size() >= all.size() || subscriber->wait({}) || follower->wait({});
+    });
+    got.resize(all.size());
+    BOOST_TEST((got == all), name << ": " << content_of(dir / fmt::format("{}.err", name)));
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(without_etcd_reads_go_on_and_a_standby_out_of_step_never_takes_over,
+                        fixture) {
+  const auto boot = client_info()["boot"].text();
+  etcd.reset();
+  wait_until("the lease has run out",
+             [&] { return member("hub")["fault"].text().contains("no lease"); });
+  const auto read = attempt("nodes cn1");
+  BOOST_TEST((read.status == 0 && read.errors.contains("WARNING")), read.errors);
+  BOOST_TEST(attempt("cluster status").status == 1);
+  BOOST_TEST(http::fetch({.url = boot + "/boot/script?name=cn1"}).value().status == 200U);
+  BOOST_TEST(content_of(dir / "spare.err").contains("etcd is out of reach"));
+  start_etcd();
+  muster("health down cn1 --reason back");
+  const std::string leader = member("hub")["role"] == "hub" ? "hub" : "spare";
+  const std::string other = leader == "hub" ? "spare" : "hub";
+  await_member(other, "in_step", true);
+
+  process_of(other).signal(SIGSTOP);
+  muster("health down cn2 --reason alone");
+  BOOST_TEST(member(other)["in_step"].boolean(true) == false);
+  process_of(leader).signal(SIGKILL);
+  process_of(other).signal(SIGCONT);
+  wait_until("it has seen the vacancy", [&] {
+    return content_of(dir / (other + ".err"))
+        .contains("there is no hub, and this standby is not in step");
+  });
+  BOOST_TEST(attempt("cluster promote --yes", {"MUSTER_DATA=" + dir / other})
+                 .errors.contains("not known to be in step"));
+  start_member(leader);
+  await_member(other, "in_step", true);
+  BOOST_TEST(node("cn2")["health"].text() == "admindown");
+
+  // A hub that is stopped gives up its lease.
+  process_of(leader).signal(SIGTERM);
+  BOOST_TEST(process_of(leader).wait(1min).value_or(-1) == 0);
+  await_member(other, "role", "hub");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
