@@ -59,7 +59,9 @@ void bind(parsed_command& into, const argument& wanted) {
 
 void add_command(CLI::App& app, parsed_command& added) {
   const auto words = split(added.definition.path, ' ');
-  auto* parent = words.size() == 1 ? &app : app.get_subcommand(std::string{words[0]});
+  auto* parent = &app;
+  for (std::size_t depth = 0; depth + 1 < words.size(); ++depth)
+    parent = parent->get_subcommand(std::string{words[depth]});
   added.parser =
       parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
   added.parser->require_subcommand(0, 1);

@@ -169,17 +169,15 @@ std::string roff_head(std::string_view name, std::string_view help) {
 }
 
 std::string page_of(const commands& all, const command& top) {
-  auto family = under(all, top.path);
-  family.insert(family.begin(), &top);
   auto text = roff_head(fmt::format("muster-{}", top.path), top.help) + ".SH COMMANDS\n";
-  for (const auto* one : family) {
-    if (!one->run)
+  for (const auto& one : all) {
+    if (!one.run || split(one.path, ' ').front() != top.path)
       continue;
     std::string usage;
-    for (const auto& wanted : one->arguments)
+    for (const auto& wanted : one.arguments)
       usage += fmt::format(fmt::runtime(is_option(wanted) ? " [{}]" : " {}"), wanted.form);
-    text += fmt::format(".SS muster {}{}\n{}\n{}", roff(one->path), roff(usage), roff(one->help),
-                        roff_list(one->arguments));
+    text += fmt::format(".SS muster {}{}\n{}\n{}", roff(one.path), roff(usage), roff(one.help),
+                        roff_list(one.arguments));
   }
   return text + ".SH SEE ALSO\n.BR muster (1)\n";
 }
