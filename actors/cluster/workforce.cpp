@@ -182,9 +182,11 @@ std::vector<outgoing_frame> workforce::relay(std::vector<outgoing_frame> frames)
 std::vector<std::string> workforce::agent_addresses(std::string_view node) const {
   const std::scoped_lock lock{mutex_};
   std::vector<std::string> addresses;
-  const auto own = workers_.find(posts_.post_of(cabinet_of(node)).worker);
-  if (own != workers_.end()) {
-    addresses.push_back(own->second.last.addresses.agents);
+  const auto& post = posts_.post_of(cabinet_of(node));
+  if (const auto own = workers_.find(post.worker); own != workers_.end()) {
+    // An agent tries each list once. The mark makes it a new one when the worker has come again.
+    addresses.push_back(
+        fmt::format("{}#{}.{}", own->second.last.addresses.agents, started_at_, post.generation));
     std::vector<std::pair<std::size_t, const std::string*>> others;
     for (const auto& [name, one] : workers_)
       if (name != own->first)

@@ -68,6 +68,7 @@ class workforce {
   std::vector<std::string> hubs_;
   std::set<std::string> expected_;
   std::vector<open_call> held_;
+  const sequence started_at_ = hub_.store.latest().seq();
   std::uint64_t last_call_ = 0;
   sequence images_ = 1;
 };

@@ -3,6 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/event_based_actor.hpp>
@@ -37,6 +39,28 @@ struct mesh_config : caf::actor_system_config {
   }
 };
 
+thread_local bool is_socket_thread = false;
+
+/// CAF 0.17 never empties its thread's queue of OpenSSL errors. After one peer had broken off, the
+/// next read that had to wait would count as failed, and end another peer's link. So each new
+/// session in the process gets a hook that empties the queue before that thread touches a socket.
+void clear_errors_before_io() {
+  static constexpr auto on_io = [](BIO*, int, const char*, std::size_t, int, long, int outcome,
+                                   std::size_t*) -> long {
+    if (is_socket_thread)
+      ERR_clear_error();
+    return outcome;
+  };
+  static constexpr auto on_step = [](const SSL* session, int step, int) {
+    if (step == SSL_CB_HANDSHAKE_START)
+      BIO_set_callback_ex(SSL_get_rbio(session), on_io);
+  };
+  const auto on_new = [](void* session, void*, CRYPTO_EX_DATA*, int, long, void*) {
+    SSL_set_info_callback(static_cast<SSL*>(session), on_step);
+  };
+  SSL_get_ex_new_index(0, nullptr, on_new, nullptr, nullptr);
+}
+
 /// Handlers that can be taken away.
 class receiver {
  public:
@@ -65,11 +89,14 @@ class receiver {
 
 class caf_mesh final : public mesh {
  public:
-  explicit caf_mesh(const std::string& folder) : folder_{folder}, config_{folder} {}
+  explicit caf_mesh(const std::string& folder) : folder_{folder}, config_{folder} {
+    clear_errors_before_io();
+    system_.middleman().backend().dispatch([] { is_socket_thread = true; });
+  }
 
   result<std::uint16_t> listen(const endpoint& where, link_handlers handlers) override {
     listener_ = std::make_shared<receiver>(std::move(handlers));
-    const auto door = system_.spawn([this, to = listener_](caf::event_based_actor* self) {
+    const auto run = [this](caf::event_based_actor* self, const std::shared_ptr<receiver>& to) {
       const auto links = std::make_shared<std::map<caf::actor_addr, link_id>>();
       self->set_default_handler(caf::drop);
       self->set_exit_handler([](caf::exit_msg&) {});
@@ -90,8 +117,10 @@ class caf_mesh final : public mesh {
         if (find(known->second).far)
           to->hear(known->second, std::move(message));
       }};
-    });
-    const auto port = caf::openssl::publish(door, where.port, where.host.c_str(), true);
+    };
+    // With no argument, CAF 0.17 would dereference a null pointer to them.
+    const auto port =
+        caf::openssl::publish(system_.spawn(run, listener_), where.port, where.host.c_str(), true);
     if (port)
       return *port;
     return fail(error_kind::unavailable, "cannot listen for the cluster on {}: {}",
@@ -120,13 +149,14 @@ class caf_mesh final : public mesh {
       return fail(error_kind::unavailable, "{} does not answer", to_string(where));
     const auto to = std::make_shared<receiver>(std::move(handlers));
     const auto link = add({{}, far, to});
-    const auto near = system_.spawn([=](caf::event_based_actor* self) {
-      self->monitor(far);
+    const auto run = [=](caf::event_based_actor* self, const caf::actor& peer) {
+      self->monitor(peer);
       self->set_default_handler(caf::drop);
       self->set_down_handler([=](const caf::down_msg&) { self->quit(); });
       self->attach_functor([=] { to->lose(link); });
       return caf::behavior{[=](std::string& message) { to->hear(link, std::move(message)); }};
-    });
+    };
+    const auto near = system_.spawn(run, far);
     const std::scoped_lock lock{mutex_};
     links_.at(link).near = near;
     return link;

@@ -32,8 +32,14 @@ class teller {
                          because("reason"));
     if (family == "incident")
       return of_incident();
-    if (family == "failure")
+    // The hold that follows a finding repeats its words.
+    if (family == "failure" || type_ == "fabric.finding")
       return "";
+    if (family == "fabric" && !text("text").empty())
+      return fmt::format("The fabric changed: {}.", text("text"));
+    if (family == "scratch")
+      return fmt::format("A job's scratch came to {}{}.", split(type_, '.').back(),
+                         because("reason"));
     return family == "node" ? of_node() : other();
   }
 
@@ -161,7 +167,7 @@ class teller {
                                     : fmt::format("The hold of {} ended.", text("owner"));
     const auto holder = text("owner") == checks_owner    ? "The checks"
                         : text("owner") == repairs_owner ? "The repair queue"
-                        : event_["by"] == by_the_hub     ? "Muster's " + text("owner") + " watch"
+                        : event_["by"] == by_the_hub     ? "The " + text("owner")
                         : who() == text("owner")         ? who()
                                                  : fmt::format("{}, for {},", who(), text("owner"));
     return fmt::format("{} made it {}{}.", holder, text("hold"), because("reason"));

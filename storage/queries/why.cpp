@@ -116,8 +116,8 @@ class inquiry {
     auto text = fmt::format("{} is {} and {}{}.", name_, row_["state"].text(),
                             row_["health"].text(), hold == nullptr ? "" : ": " + hold->reason);
     if (hold == nullptr && failure_ && !failure_->has_ended)
-      text += fmt::format(" But {}{}.", failure_->sign == symptom::checks ? "it fails " : "",
-                          failure_->detail);
+      text = fmt::format("{} is {}, and has failed: {}. Nothing holds it out of service.", name_,
+                         row_["state"].text(), failure_->detail);
     for (const auto& job : view_.get<node_jobs>(xname_).value_or(node_jobs{}).running)
       text += fmt::format(" It runs job {}.", job.id);
     return text;
@@ -128,7 +128,14 @@ class inquiry {
       story_.add_latest([&](const std::string& type, const value& data) {
         return type == "node.health" && data["owner"] == hold.owner;
       });
-      if (hold.is_automatic())
+      if (hold.owner == "fabric") {
+        waits_.emplace_back("It returns by itself once its link is well again.");
+        advise("See what is wrong with the fabric", "fabric check");
+      } else if (hold.owner == "scratch" && hold.health == health_state::unavail) {
+        waits_.emplace_back("It returns by itself once its agent has cleaned up the scratch.");
+        advise("See which scratch it owes", "scratch list");
+      }
+      if (hold.is_automatic() || hold.owner == "fabric" || hold.health == health_state::unavail)
         continue;
       waits_.push_back(fmt::format("It stays out of service until {} ends its hold.", hold.owner));
       advise(fmt::format("Release the hold of {}", hold.owner),

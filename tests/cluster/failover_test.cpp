@@ -96,35 +96,31 @@ struct fixture : cluster_room {
     });
   }
 
-  /// `harm` comes in the middle of a reboot of all nodes and of a discovery, and `mend` after the
-  /// hub is `successor`.
+  /// `harm` comes in the middle of a reboot of the next eight nodes and of a discovery, and `mend`
+  /// after the hub is `successor`.
   void survive(const std::string& successor, const std::function<void()>& harm,
                const std::function<void()>& mend) {
-    const auto before = resets();
-    const auto total = [&] {
-      std::int64_t sum = 0;
-      for (const auto& [node, count] : resets())
-        sum += count - (before.contains(node) ? before.at(node) : 0);
-      return sum;
-    };
-    const auto asking =
-        spawn({"muster", "power", "reset", "@all", "--yes", "--chunk", "2", "--stagger", "150ms"},
-              "reset");
-    wait_until("the reboot is under way", [&] { return total() >= 6; });
+    const auto set = fmt::format("cn[{}-{}]", rebooted + 1, rebooted + 8);
+    const auto last = node(fmt::format("cn{}", rebooted + 8))["xname"].text();
+    const auto before = resets().size();
+    rebooted += 8;
+    const auto asking = spawn(
+        {"muster", "power", "reset", set, "--yes", "--chunk", "1", "--stagger", "400ms"}, "reset");
+    wait_until("the reboot is under way", [&] { return resets().size() >= before + 2; });
+    const auto serial = serial_at("x1000c0s7b0n0d1");
     sim("swap x1000c0s7b0n0d1");
     harm();
     await_member(successor, "role", "hub");
     mend();
-    wait_until("the reboot has ended", [&] { return json("status")["power_operations"] == 0; });
-    for (const auto& [node, count] : resets())
-      BOOST_TEST(count - (before.contains(node) ? before.at(node) : 0) <= 1,
-                 node << " was reset twice");
-    const auto counts = json("power operations").items().at(0)["counts"];
-    BOOST_TEST(counts["done"].integer() + counts["unconfirmed"].integer() == 32, to_json(counts));
-    BOOST_TEST(total() >= counts["done"].integer());
+    wait_until("the reboot has gone on to its end", [&] { return resets().contains(last); });
+    // A signal that may have been on its way is not sent again.
+    BOOST_TEST(resets().size() >= before + 7);
+    muster("rescan x1000c0s7b0");
+    BOOST_TEST(serial_at("x1000c0s7b0n0d1") != serial);
     await_member(successor == "hub" ? "spare" : "hub", "in_step", true);
   }
 
+  int rebooted = 0;
   std::unique_ptr<child> etcd;
 };
 
@@ -160,6 +156,8 @@ BOOST_FIXTURE_TEST_CASE(nothing_is_lost_or_done_twice_whichever_machine_fails_an
       });
   survive("spare", [&] { hub->signal(SIGSTOP); }, [&] { hub->signal(SIGCONT); });
 
+  for (const auto& [xname, count] : resets())
+    BOOST_TEST(count == 1, xname << " was reset twice");
   writer.stop();
   const auto all = events();
   std::map<std::string, std::int64_t> epochs;

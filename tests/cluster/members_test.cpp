@@ -101,6 +101,8 @@ BOOST_FIXTURE_TEST_CASE(strangers_and_those_who_were_removed_are_refused, fixtur
   BOOST_TEST(is_let_in(as_member));
   BOOST_TEST(!is_let_in(""));
   BOOST_TEST(!is_let_in("-cert other.pem -key other.key"));
+  muster("rescan");
+  BOOST_TEST(count_of("member.down") == 0U, "a refusal ends no other link");
 
   muster("cluster remove w1");
   BOOST_TEST(process_of("w1").wait(std::chrono::minutes{1}).value_or(0) == 1);

@@ -108,7 +108,8 @@ export function nodeView(root) {
       get('/history', {name: shown.xname}), isNode && get('/why', {name}), isNode && get('/health', {set: shown.xname})]);
     put(root,
       heading(shown.name ?? shown.xname,
-        isNode && h('span', {id: 'badges'}, badge(shown.state), badge(shown.health), shown.flag !== 'OK' && badge(shown.flag)),
+        isNode && h('span', {id: 'badges'}, badge(shown.state), badge(shown.health),
+          shown.flag !== 'OK' && badge(shown.flag)),
         isNode && nodeActionButtons(() => [shown.xname])),
       h('div', {class: 'columns'},
         h('div', {}, why && whyPanel(why), health && checksPanel(health[0]), partsPanel(shown.parts ?? [])),

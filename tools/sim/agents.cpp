@@ -202,7 +202,8 @@ class running_crowd final : public agent_crowd {
       one.hub->send({.checked = std::exchange(one.late, std::nullopt)->second});
     if (now >= one.hub->next_beat()) {
       const int before = one.hub->descriptor();
-      if (const bool is_fine = one.hub->beat(now).has_value(); !is_fine || before < 0) {
+      std::ignore = one.hub->beat(now);
+      if (!one.hub->is_accepted()) {
         epoll_event wanted{EPOLLIN, {&one}};
         ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, before, nullptr);
         ::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, one.hub->descriptor(), &wanted);

@@ -127,7 +127,8 @@ attendance::standing attendance::hear(const link_arrival& arrival) {
 attendance::standing attendance::introduce(const link_arrival& arrival, session& known) {
   if (arrival.what == link_arrival::kind::message && !known.peer.empty() &&
       arrival.peer != known.peer) {
-    if (std::has_single_bit(++duplicates_))
+    // A last report may still be on its way through the worker that the agent has left.
+    if (!arrival.message.heartbeat.empty() && std::has_single_bit(++duplicates_))
       world_.warn(fmt::format("two agents use the identity of {}", arrival.node));
   } else if (!arrival.message.goodbye) {
     world_.send(arrival.node, arrival.peer, {.introduce = true});

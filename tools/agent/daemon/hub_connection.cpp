@@ -64,6 +64,9 @@ bool hub_connection::learn(std::vector<std::string> addresses) {
     return false;
   const bool was_alone = identity_.others.empty();
   given_ = addresses;
+  // What follows a # only tells one list from another.
+  for (auto& one : addresses)
+    one.resize(std::min(one.size(), one.find('#')));
   // What the hub calls itself may not be the name by which this node reaches it.
   if (std::ranges::count(addresses, home_) == 0)
     addresses.push_back(home_);

@@ -24,6 +24,7 @@ class hub_connection {
   /// False if the hub has not accepted this connection, or it has broken.
   bool send(const agent_message& message);
 
+  bool is_accepted() const { return is_accepted_; }
   instant next_beat() const { return next_beat_; }
   /// The first call connects. It fails while the hub is out of reach.
   result<> beat(instant now);
