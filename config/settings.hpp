@@ -96,12 +96,22 @@ struct cluster_settings {
   std::optional<std::chrono::microseconds> lease;
 };
 
+struct store_settings {
+  /// How far back all of the history is kept, or 0 for ever.
+  std::chrono::microseconds retention{0};
+  /// Set aside for a full disk.
+  std::uint64_t reserve = std::uint64_t{128} << 20U;
+};
+
 /// A listener that is not set takes its usual port on loopback, or a free one if that is in use.
 struct settings {
   using duration = std::chrono::microseconds;
 
   /// From the command line, not from the file.
   std::string data_dir;
+  std::string file;
+
+  store_settings store;
 
   endpoint api_listen{"127.0.0.1", 7470};
   std::string api_certificate;

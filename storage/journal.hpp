@@ -13,6 +13,8 @@
 
 namespace muster::storage {
 
+class disk_reserve;
+
 clock_reading read_clocks();
 
 class journal {
@@ -58,7 +60,11 @@ class journal {
   /// Call it before the first update.
   void guard_with(std::shared_ptr<commit_gate> gate);
 
-  /// False once a write has failed, or the gate is shut.
+  /// Call it before the first update.
+  void draw_on(std::shared_ptr<disk_reserve> reserve);
+
+  /// Why changes are refused: a write has failed, the disk is full, or the gate is shut.
+  result<> readiness() const;
   bool takes_changes() const;
   /// The updates that have not been answered.
   std::size_t waiting() const;

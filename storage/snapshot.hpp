@@ -83,8 +83,9 @@ class snapshot {
   /// Newest first.
   void versions(std::string_view table, std::string_view key, const version_visitor& visit) const;
 
-  /// Packed events, in order.
+  /// Packed events, in order. Those that retention has taken are left out.
   void events_after(sequence seq, const std::function<bool(std::string_view)>& visit) const;
+  /// Null if retention has taken it.
   value event(sequence seq) const;
   /// The events that were filed under `term`, in order.
   std::vector<sequence> events_about(std::string_view term) const;

@@ -68,6 +68,14 @@ class transaction {
   void act_for(std::string by) { by_ = std::move(by); }
 
   bool changes_anything() const;
+  /// Calls `visit(type, packed data)` for the events so far.
+  void each_event(const std::function<void(std::string_view, std::string_view)>& visit) const;
+  /// Roughly what the commit takes on disk.
+  std::size_t bytes() const;
+
+  enum class family { index, records, events };
+  /// Takes one of the keys of storage/keys.hpp out of the past. Only retention does.
+  void discard(family from, std::string key) { discarded_.emplace_back(from, std::move(key)); }
 
  private:
   friend class writer;
@@ -99,6 +107,7 @@ class transaction {
   std::unordered_map<std::string, entry> entries_;
   std::vector<std::string_view> whole_tables_;
   std::vector<draft> events_;
+  std::vector<std::pair<family, std::string>> discarded_;
 };
 
 }  // namespace muster::storage

@@ -56,17 +56,20 @@ class writer {
   sequence add(const transaction& decided);
   bool has_commits() const { return next_.seq != head_.seq; }
   std::size_t bytes() const;
-  /// Writes and syncs the batch, and returns the records that it changed. After a failure every
-  /// later batch fails too, since the log may or may not hold this one.
+  /// Writes and syncs the batch, and returns the records that it changed. After a failure the
+  /// log may or may not hold this one, so later batches fail too: for good, or, if space was
+  /// lacking, until RocksDB has left that log behind.
   result<std::vector<record_change>> finish(commit_gate* gate = nullptr);
 
  private:
   void begin_era(timestamp start, timestamp expected);
+  result<> write(rocksdb::WriteBatch& batch, commit_gate* gate);
 
   store& store_;
   head head_;
   std::optional<clock_reading> last_reading_;
   std::optional<error> broken_;
+  bool lacked_space_ = false;
   /// The last version written to any record or table that hashes to a slot. It spares the
   /// conflict check nearly all its reads.
   std::vector<sequence> written_;

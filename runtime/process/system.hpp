@@ -18,6 +18,9 @@ void prepare_for_sockets();
 void block_stop_signals();
 /// Returns on SIGINT or SIGTERM.
 void wait_for_stop();
+/// The same two with SIGHUP, for which the second returns true.
+void block_stop_and_hangup();
+bool wait_for_hangup();
 /// Whether that has returned.
 bool is_stopping();
 

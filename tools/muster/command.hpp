@@ -72,6 +72,8 @@ result<std::vector<std::string>> names_in(invocation& call);
 /// In the order of the help.
 commands all_commands();
 
+commands store_commands();
+commands doctor_commands();
 commands cluster_commands();
 commands status_commands();
 commands explain_commands();
