@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "config/cray_settings.hpp"
 #include "config/fabric_settings.hpp"
 #include "messages/actions.hpp"
 #include "messages/address.hpp"
@@ -163,6 +164,7 @@ struct settings {
   remediation_settings remediation;
   cluster_settings cluster;
   scratch_policy scratch;
+  cray_settings cray;
 
   /// A power reading is stored if it differs from the stored one by this many watts.
   std::uint32_t layout_dead_band = 10;

@@ -24,6 +24,8 @@ struct http_request {
   std::string local_address;
   /// 1 for the first request on a connection.
   std::size_t number_on_connection = 0;
+  /// Those of the query's parameters whose names come more than once, with each value in order.
+  std::map<std::string, std::vector<std::string>, std::less<>> repeated;
 };
 
 struct http_reply {

@@ -25,6 +25,8 @@ struct power_order {
   std::uint64_t grace_ms = 0;
   /// A reset turns on a node that is off.
   bool wakes = false;
+  /// A node that ignores the shutdown is left running.
+  bool never_forces = false;
 
   std::chrono::milliseconds stagger() const { return std::chrono::milliseconds{stagger_ms}; }
   std::chrono::milliseconds grace() const { return std::chrono::milliseconds{grace_ms}; }
@@ -37,6 +39,7 @@ struct power_order {
     field("stagger_ms", self.stagger_ms);
     field("grace_ms", self.grace_ms);
     field("wakes", self.wakes);
+    field("never_forces", self.never_forces);
   }
 };
 
@@ -67,6 +70,8 @@ struct power_operation {
   /// Why no further step is taken. Empty unless it is cancelled.
   std::string cancelled;
   bool finished = false;
+  /// By node, the digest of the deputy key with which it gets past a reservation.
+  std::map<std::string, std::string> deputies;
 
   static void fields(auto& self, auto&& field) {
     field("order", self.order);
@@ -75,6 +80,7 @@ struct power_operation {
     field("requested", self.requested);
     field("cancelled", self.cancelled);
     field("finished", self.finished);
+    field("deputies", self.deputies);
   }
 };
 
@@ -154,6 +160,26 @@ struct lock_record {
     field("since", self.since);
     field("name", self.name);
     field("nid", self.nid);
+  }
+};
+
+/// Under an xname: one client's sole right to act on it. The hub removes one that has expired.
+struct reservation_record {
+  static constexpr std::string_view table = "reservation";
+
+  /// Digests of the key that releases it, and of the one that its holder hands to others.
+  std::string key;
+  std::string deputy;
+  std::string by;
+  timestamp since;
+  std::optional<timestamp> expires;
+
+  static void fields(auto& self, auto&& field) {
+    field("key", self.key);
+    field("deputy", self.deputy);
+    field("by", self.by);
+    field("since", self.since);
+    field("expires", self.expires);
   }
 };
 

@@ -27,6 +27,8 @@ class lock_table {
 
   /// The lock that is in force, whether it is stored yet or not.
   std::optional<lock_record> lock_of(const location& node) const;
+  /// As `lock_of`, but a reservation counts as a lock too, unless `deputy` is its own.
+  std::optional<lock_record> barrier_to(const location& node, std::string_view deputy = "") const;
   /// The lock that the node would have if nothing were stored for its location.
   std::optional<lock_record> due_to(const location& node) const;
   /// Where the node was when it got a lock that has not followed it yet. Empty for none.
@@ -44,6 +46,7 @@ class lock_table {
   const own_host& host_;
   std::shared_ptr<const plan_index> plan_;
   std::map<std::string, lock_record> stored_;
+  std::map<std::string, reservation_record> reserved_;
   /// The places of locks whose node is now elsewhere, by that node.
   std::map<std::string, std::string> left_behind_;
 };

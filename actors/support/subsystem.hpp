@@ -40,6 +40,9 @@ struct node_route {
   std::function<http::body_stream(const http_request&)> stream;
 };
 
+struct lent_rules;
+struct mount;
+
 struct hub_context {
   caf::actor_system& actors;
   const settings& config;
@@ -51,6 +54,10 @@ struct hub_context {
   std::vector<route> routes;
   /// By path. `cabling` serves those of the subsystems before it.
   std::map<std::string, node_route> node_routes;
+  /// Other APIs, which share the listener of the native one.
+  std::vector<std::shared_ptr<const mount>> mounts;
+  /// Decisions that subsystems lend to those that start later.
+  std::shared_ptr<lent_rules> lent;
   /// What goes into client.json.
   value client_info;
 
