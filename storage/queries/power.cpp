@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint64_t listed_operations = 20;
 
 value head_of(const stored_operation& stored) {
-  const auto& [order, set, by, requested, cancelled, finished] = stored.head;
+  const auto& [order, set, by, requested, cancelled, finished, deputies] = stored.head;
   const auto seconds = [](std::uint64_t ms) { return static_cast<double>(ms) / 1000; };
   return value::object{{"id", stored.number == 0 ? value{} : value{stored.number}},
                        {"action", name_of(order.action)},
