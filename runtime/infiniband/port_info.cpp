@@ -15,6 +15,12 @@ constexpr unsigned has_second_mask = 1U << 15U;
 constexpr unsigned has_second_extension = 1U << 11U;
 /// This libibmad has no names for the second extension's fields, which fill this byte.
 constexpr std::size_t second_extension_byte = 56;
+/// In it, from the top: a reserved bit, and 2 active, 2 supported and 3 enabled ones.
+constexpr unsigned xdr_is_active = 3U << 5U;
+constexpr unsigned xdr_is_supported = 2U << 3U;
+constexpr unsigned xdr_is_enabled = 2U;
+/// In LinkSpeedExtEnabled, this is a code and no set of bits.
+constexpr unsigned extended_speeds_disabled = 30;
 
 unsigned field(attribute info, MAD_FIELDS which) {
   return mad_get_field(const_cast<std::uint8_t*>(info.data()), 0, which);
@@ -59,24 +65,23 @@ port_facts facts_in(attribute info, attribute capabilities, attribute vendor) {
   const auto extended = [&](MAD_FIELDS which) {
     return (mask & has_extended_speeds) != 0 ? field(info, which) : 0;
   };
-  // XDR is the one speed of the second extension, so a port that has it supports it.
-  const bool can_xdr = (mask & has_second_mask) != 0 &&
-                       (field(capabilities, IB_PORT_CAPMASK2_F) & has_second_extension) != 0;
-  const unsigned second = can_xdr ? info[second_extension_byte] : 0;
-  const bool runs_xdr = (second >> 5U) != 0;
+  const bool has_second = (mask & has_second_mask) != 0 &&
+                          (field(capabilities, IB_PORT_CAPMASK2_F) & has_second_extension) != 0;
+  const unsigned second = has_second ? info[second_extension_byte] : 0;
+  const auto enabled = extended(IB_PORT_LINK_SPEED_EXT_ENABLED_F);
   const auto state = field(info, IB_PORT_STATE_F);
   return {
       state <= 4 ? static_cast<fabric::port_state>(state) : fabric::port_state::active,
       set_of(field(info, IB_PORT_LINK_WIDTH_ACTIVE_F), field(info, IB_PORT_LINK_SPEED_ACTIVE_F),
              field(vendor, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F),
-             extended(IB_PORT_LINK_SPEED_EXT_ACTIVE_F), runs_xdr),
+             extended(IB_PORT_LINK_SPEED_EXT_ACTIVE_F), (second & xdr_is_active) != 0),
       set_of(field(info, IB_PORT_LINK_WIDTH_ENABLED_F), field(info, IB_PORT_LINK_SPEED_ENABLED_F),
              field(vendor, IB_MLNX_EXT_PORT_LINK_SPEED_ENABLED_F),
-             extended(IB_PORT_LINK_SPEED_EXT_ENABLED_F), runs_xdr),
+             enabled == extended_speeds_disabled ? 0 : enabled, (second & xdr_is_enabled) != 0),
       set_of(field(info, IB_PORT_LINK_WIDTH_SUPPORTED_F),
              field(info, IB_PORT_LINK_SPEED_SUPPORTED_F),
              field(vendor, IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F),
-             extended(IB_PORT_LINK_SPEED_EXT_SUPPORTED_F), can_xdr)};
+             extended(IB_PORT_LINK_SPEED_EXT_SUPPORTED_F), (second & xdr_is_supported) != 0)};
 }
 
 bool runs_manager(attribute info) {
