@@ -133,12 +133,22 @@ uplinks model_for(const uplinks& own, const std::map<index, uplinks>& all, std::
   return own;
 }
 
+std::size_t downlinks_of(const shape& form, index own) {
+  auto count = form.switches.vertices[own].hosts.size();
+  for (const auto& out : form.switches.edges_of(own))
+    count += form.levels[out.to] < form.levels[own] ? out.cables : 0;
+  return count;
+}
+
 void check_uplinks(const graph& whole, const shape& form, index level, findings& out) {
   const auto all = uplinks_at(form, level);
   // By the total, and then the number to each parent.
   std::map<std::vector<std::uint32_t>, std::size_t> profiles;
-  for (const auto& [own, cables] : all)
+  std::size_t all_downlinks = 0;
+  for (const auto& [own, cables] : all) {
     ++profiles[profile_of(cables)];
+    all_downlinks += downlinks_of(form, own);
+  }
   std::vector<std::uint32_t> usual;
   std::size_t most = 0;
   for (const auto& [profile, count] : profiles)
@@ -148,9 +158,7 @@ void check_uplinks(const graph& whole, const shape& form, index level, findings&
     const auto profile = profile_of(cables);
     const bool is_lopsided =
         profile[0] == usual[0] && profile.size() == usual.size() && profile[1] < usual[1];
-    // One with far fewer is of another design.
-    if (3 * most < all.size() || (profile[0] >= usual[0] && !is_lopsided) ||
-        2 * profile[0] < usual[0])
+    if (3 * most < all.size() || (profile[0] >= usual[0] && !is_lopsided))
       continue;
     const auto name = [&](index vertex) {
       return whole.names[form.switches.vertices[vertex].device];
@@ -160,6 +168,10 @@ void check_uplinks(const graph& whole, const shape& form, index level, findings&
       if (const auto count = cables.contains(parent) ? cables.at(parent) : 0; count < usual[1])
         thin.push_back(fmt::format("{} to {}", count == 0 ? "no cable" : counted(count, "cable"),
                                    name(parent)));
+    // One that also has far less below it is of another design.
+    if ((2 * profile[0] < usual[0] || thin.empty()) &&
+        2 * all.size() * downlinks_of(form, own) < all_downlinks)
+      continue;
     out.push_back({problem::uneven_uplinks, guid_text(whole[form.switches.vertices[own].device].id),
                    fmt::format("{} has {} where its peers have {}, {} to a switch{}", name(own),
                                counted(profile[0], "uplink"), usual[0], usual[1],

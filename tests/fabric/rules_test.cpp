@@ -91,6 +91,17 @@ BOOST_AUTO_TEST_CASE(an_untidy_fabric_keeps_its_kind) {
              "cables to ibspine1");
 }
 
+BOOST_AUTO_TEST_CASE(a_leaf_with_few_uplinks_is_meant_only_if_it_has_few_hosts) {
+  auto tree = generated("fat-tree:6x2", 4, 4);
+  for (const std::uint8_t number : {5, 6, 7, 9, 10, 11})
+    unplug(tree, "ibleaf1", number);
+  BOOST_TEST(
+      checked(tree).starts_with("uneven_uplinks: ibleaf1 has 2 uplinks where its peers have 8"));
+  for (const auto* host : {"cn1", "cn2", "cn3"})
+    unplug(tree, host, 1);
+  BOOST_TEST(checked(tree) == "");
+}
+
 BOOST_AUTO_TEST_CASE(a_slow_link_is_one_that_its_like_are_not) {
   auto net = generated("fat-tree:2x1", 8);
   const auto slow = [](fabric::port& end) { end.active.lane = fabric::speed::edr; };
@@ -252,6 +263,32 @@ BOOST_AUTO_TEST_CASE(an_extended_speed_counts_only_where_a_port_has_them) {
   BOOST_TEST(active() == "2xFDR10");
   info[22] = 0x40;
   BOOST_TEST(active() == "2xNDR");
+}
+
+BOOST_AUTO_TEST_CASE(a_port_enables_and_supports_only_what_it_says) {
+  std::array<std::uint8_t, 64> info{};
+  const std::array<std::uint8_t, 64> vendor{};
+  const auto speeds = [&] {
+    const auto facts = infiniband::facts_in(info, info, vendor);
+    return fmt::format("{} {} {}", name_of(facts.active.best().lane),
+                       name_of(facts.enabled.best().lane), name_of(facts.supported.best().lane));
+  };
+  info[22] = 0xc0;
+  info[32] = 0x74;
+  info[35] = 0x47;
+  info[60] = 0x08;
+  info[62] = 0x8f;
+  info[63] = 0x0f;
+  BOOST_TEST(speeds() == "NDR NDR NDR");
+  info[56] = 0x52;
+  BOOST_TEST(speeds() == "XDR XDR XDR");
+  info[56] = 0x12;
+  BOOST_TEST(speeds() == "NDR XDR XDR");
+  info[56] = 0x90;
+  BOOST_TEST(speeds() == "NDR NDR XDR");
+  info[62] = 0x0f;
+  info[63] = 30;
+  BOOST_TEST(speeds() == "QDR QDR XDR");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_agent_lists_and_checks_omni_path_and_ethernet, fake_node) {
