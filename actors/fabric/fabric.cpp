@@ -23,6 +23,7 @@ constexpr std::size_t worker_count = 2;
 /// For OpenSM to load the key tables.
 constexpr std::chrono::seconds reload_patience{20};
 constexpr std::chrono::milliseconds pause_between_looks{300};
+constexpr unsigned looks_at_silent_ports = 5;
 
 class fabric_subsystem final : public subsystem {
  public:
@@ -251,23 +252,28 @@ class fabric_subsystem final : public subsystem {
 
   result<value> verify(const partition& wanted, value row) {
     const auto deadline = std::chrono::steady_clock::now() + reload_patience;
-    for (;;) {
+    for (unsigned look = 1;; ++look) {
       const auto swept = sweep_all({.keeps_partitions = true});
       if (!swept)
         return fail(swept.error().kind, "the change is stored, and not in force yet: {}",
                     swept.error().message);
       findings faults;
       auto unchecked = wanted.members;
+      decltype(unchecked) unread;
       for (const auto& net : *swept) {
         check_partitions(graph{*net}, {wanted}, faults);
         for (const auto& one : net->devices)
-          if (std::ranges::any_of(
-                  one.ports, [](auto& own) { return own.keys && own.state == port_state::active; }))
-            unchecked.erase(one.node);
+          for (const auto& own : one.ports)
+            if (own.state == port_state::active && own.keys)
+              unchecked.erase(one.node);
+            else if (own.state == port_state::active && !one.node.empty())
+              unread[one.node];
       }
-      if (!faults.empty() && std::chrono::steady_clock::now() < deadline &&
+      if ((!faults.empty() || (!unread.empty() && look < looks_at_silent_ports)) &&
+          std::chrono::steady_clock::now() < deadline &&
           pause(stopping_.get_token(), pause_between_looks))
         continue;
+      unchecked.merge(unread);
       std::vector<std::string> labels;
       labels.reserve(unchecked.size());
       for (const auto& [node, is_full] : unchecked)

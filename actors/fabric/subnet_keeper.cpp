@@ -36,6 +36,18 @@ bool rests_on_counters(const finding& one) {
   return one.kind == problem::errors || one.kind == problem::drops || one.kind == problem::flapping;
 }
 
+/// One that is removed counts while OpenSM's file still has it. Those of another store do not.
+bool has_partitions(const subnet_settings& where, const storage::snapshot& view) {
+  if (!storage::read_partitions(view).empty())
+    return true;
+  if (where.reload.empty() && where.pid_file.empty())
+    return false;
+  const auto file = load_partition_file(where);
+  return file && std::ranges::any_of(file->ours, [&](const std::string& name) {
+           return view.find(partition::table, name).version != 0;
+         });
+}
+
 void warn_once(std::string& last, const std::string& fault) {
   if (std::exchange(last, fault) != fault && !fault.empty())
     log::warn("fabric: {}", fault);
@@ -138,8 +150,8 @@ bool subnet_keeper::has_changed(const std::stop_token& stop) {
 swept_subnet subnet_keeper::sweep_heavily(sweep_wish wish, const std::stop_token& stop) {
   lookouts_.clear();
   has_node_news_ = false;
-  const bool keeps_partitions =
-      wish.keeps_partitions || !storage::read_partitions(hub_.store.latest()).empty();
+  const bool keeps_partitions = wish.keeps_partitions || !partitions_fault_.empty() ||
+                                has_partitions(where_, hub_.store.latest());
   auto report =
       run_sweep(where_, {where_.device, where_.port, {}, keeps_partitions}, config_.timeout, stop);
   has_adapter_ = !report.has_no_adapter || known_.has_value();
@@ -167,9 +179,10 @@ swept_subnet subnet_keeper::sweep_heavily(sweep_wish wish, const std::stop_token
       clock::now() + (*changed || settling_.is_waiting() ? std::min(config_.interval, settling_time)
                       : is_unrouted ? std::min(config_.interval, config_.heavy_interval)
                                     : config_.heavy_interval);
-  misses_links_ = std::ranges::any_of(stored.devices, [](const device& one) {
-    return std::ranges::any_of(one.ports, &port::missing);
-  });
+  misses_links_ = std::ranges::count(found, problem::missing, &finding::kind) > 0 ||
+                  std::ranges::any_of(stored.devices, [](const device& one) {
+                    return std::ranges::any_of(one.ports, &port::missing);
+                  });
   known_ = std::move(stored);
   lookouts_ = std::move(report.lookouts);
   is_partial_ = net->head.is_partial();
@@ -212,7 +225,11 @@ findings subnet_keeper::judge(const subnet& net, const storage::snapshot& view) 
   const expectations wanted{
       view.get<cable_plan>(where_.name).value_or(cable_plan{}).cables, managers_,
       storage::read_partitions(view),
-      [&](const std::string& node) { return storage::is_switched_off(view, node); }};
+      [&](const std::string& node) { return storage::is_switched_off(view, node); },
+      [plan = view.plan()](const std::string& host) -> std::string {
+        const auto* place = node_named(*plan, host);
+        return place == nullptr ? "" : place->xname;
+      }};
   auto found = check_subnet(whole, wanted);
   for (const auto& verdict : switches_->judge(readings_of(whole, wanted.is_off), now)) {
     found.push_back(finding_of(whole, verdict));

@@ -45,7 +45,10 @@ result<partition_file> read_partition_file(std::string_view text, const std::str
       mark = number;
     } else if (kept == nullptr) {
       kept = trim(line).starts_with(last_mark) ? &read.after : nullptr;
-      read.default_rule = trim(line).starts_with("Default=") ? trim(line) : read.default_rule;
+      if (trim(line).starts_with("Default="))
+        read.default_rule = trim(line);
+      else if (line.contains('='))
+        read.ours.emplace(trim(line.substr(0, line.find('='))));
     } else {
       kept->append(line) += '\n';
       for (const char letter : line.substr(0, line.find('#'))) {

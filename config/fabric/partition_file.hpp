@@ -1,6 +1,8 @@
 // OpenSM's partitions.conf. Our rules lie between two marks, and all else in it stays as it is.
 #pragma once
 
+#include <set>
+
 #include "messages/fabric/records.hpp"
 
 namespace muster::fabric {
@@ -19,6 +21,8 @@ struct partition_file {
   std::vector<site_rule> rules;
   /// Our default rule, which lasts until the site has one.
   std::string default_rule;
+  /// The names of the other rules between our marks.
+  std::set<std::string> ours;
 };
 
 /// A file that is not there is read as an empty one.

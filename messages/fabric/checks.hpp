@@ -16,6 +16,8 @@ struct expectations {
   std::vector<partition> partitions;
   /// Whether a node is switched off, so that its link is not missed. It may be empty.
   std::function<bool(const std::string& xname)> is_off;
+  /// The xname of a host, or "", for a planned adapter that is not known. It may be empty too.
+  std::function<std::string(const std::string& host)> node_named;
 };
 
 /// All the checks below, sorted.

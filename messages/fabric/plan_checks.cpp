@@ -76,9 +76,12 @@ void report_missing(const graph& whole, const located_cable& one, const expectat
       fmt::format("{}:{}", one.a.size() == 1 ? guid_text(whole[one.a[0]].id) : cable.a.name,
                   cable.a.number),
       fmt::format("{} to {} is planned, and missing", text_of(cable.a), text_of(cable.b))};
-  for (const auto* devices : {&one.a, &one.b})
-    if (!devices->empty() && !whole[devices->front()].node.empty())
-      made.nodes.push_back(whole[devices->front()].node);
+  for (const auto& [devices, end] : {std::pair{&one.a, &cable.a}, std::pair{&one.b, &cable.b}})
+    if (auto node = !devices->empty()   ? whole[devices->front()].node
+                    : wanted.node_named ? wanted.node_named(host_in(end->name))
+                                        : "";
+        !node.empty())
+      made.nodes.push_back(std::move(node));
   // What lies behind a dead spot is not known to be missing.
   const bool is_hidden = std::ranges::any_of(whole.net.head.dead_spots, [&](const dead_spot& spot) {
     const auto at = whole.find(spot.device_id);

@@ -155,6 +155,19 @@ BOOST_AUTO_TEST_CASE(sick_and_swapped_cables_are_named_by_both_ends, *needs(ibsi
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_planned_cable_holds_its_node_though_the_adapter_is_unknown, *needs(ibsim)) {
+  start();
+  muster("fabric plan adopt");
+  sim("fabric pull cn3");
+  await("missing");
+  muster("fabric sweep --forget");
+  BOOST_TEST(report().contains("cn3 mlx5_0 port 1 is planned, and missing"));
+  BOOST_TEST(node("cn3")["health"].text() == "admindown");
+  sim("fabric mend cn3");
+  await("");
+  BOOST_TEST(node("cn3")["health"].text() == "up");
+}
+
 BOOST_AUTO_TEST_CASE(a_wrong_plan_does_not_drain_the_whole_machine, *needs(ibsim)) {
   simulator = serve("sim", {"fat-tree:1x1", "--hosts", "12"});
   start_hub(fmt::format("[fabric]\nwrapper = ['{}']\n", dir / "sim/fabric/run"));
@@ -225,6 +238,39 @@ BOOST_AUTO_TEST_CASE(a_partition_reaches_the_key_tables, *needs(ibsim)) {
   BOOST_TEST(content_of(file).starts_with("Default=0x7fff : ALL=full ;\nstore=0x1 : ALL=full ;\n"));
 }
 
+BOOST_AUTO_TEST_CASE(a_partition_that_could_not_be_removed_at_once_goes_later, *needs(ibsim)) {
+  simulator = serve("sim", {"fat-tree:1x1", "--managers", "1"});
+  const auto file = dir / "sim/fabric/partitions.conf";
+  settings = fmt::format(
+      "[fabric]\nwrapper = ['sh', '-c', 'test ! -e {0}/broken && exec {0}/sim/fabric/run $0']\n"
+      "partitions = '{1}'\npid_file = 'sim/fabric/master.pid'\n",
+      dir.path(), file);
+  start_hub(settings);
+  muster("plan import " + dir.write("plan.toml", usual_plan));
+  muster("fabric partition add job cn[1-2] --key 0x42");
+  dir.write("broken", "");
+  BOOST_TEST(attempt("fabric partition remove job").errors.contains("not in force yet"));
+  stop_hub(SIGTERM);
+  fs::remove(dir / "broken");
+
+  // A hub that has never heard of the partition leaves it alone.
+  fs::rename(dir / "hub", dir / "own");
+  start_hub(settings);
+  muster("fabric sweep");
+  BOOST_TEST(content_of(file).contains("job="));
+  stop_hub(SIGTERM);
+  fs::remove_all(dir / "hub");
+  fs::rename(dir / "own", dir / "hub");
+
+  start_hub(settings);
+  muster("fabric sweep");
+  BOOST_REQUIRE(!content_of(file).contains("job="));
+  wait_until("the key has gone", [&] {
+    const auto keys = shell("sim/fabric/run smpquery -D pkeys 0");
+    return keys.contains("0xffff") && !keys.contains("0x8042");
+  });
+}
+
 BOOST_AUTO_TEST_CASE(credit_loops_on_two_rings_of_five_are_those_of_ibdmchk, *needs(ibsim)) {
   std::vector<std::unique_ptr<child>> rings;
   for (const std::string engine : {"minhop", "nue"}) {
@@ -258,6 +304,8 @@ BOOST_AUTO_TEST_CASE(a_helper_that_hangs_or_crashes_does_no_harm) {
       "[fabric]\ntimeout = '200ms'\n[[fabric.subnets]]\nwrapper = ['sh', '-c', 'sleep 60']\n"
       "[[fabric.subnets]]\nwrapper = ['sh', '-c', 'kill -SEGV $$']\n");
   BOOST_TEST(attempt("fabric check").status == 1);
+  const auto cached = attempt("fabric check --cached");
+  BOOST_TEST((cached.status == 1 && cached.errors.contains("not up to date")), cached.output);
   const auto subnets = json("fabric status")["subnets"].items();
   BOOST_TEST(subnets.at(0)["fault"].text().contains("took longer"));
   BOOST_TEST(subnets.at(1)["fault"].text().contains("status 139"));

@@ -106,11 +106,12 @@ void print_partition(const value& one) {
     print_table({"PARTITION", "KEY", "FULL", "LIMITED"},
                 rows_of(value::array{one}, {"name", "key", "full", "limited"}));
   if (!one["unchecked"].text().empty())
-    print_notice("no active port to check on " + one["unchecked"].text());
+    print_notice("no key table could be read on " + one["unchecked"].text());
   if (!one["fault"].is_null())
     print_error(one["fault"].text());
   else if (!one["dry_run"].boolean())
-    print_line("the ports' key tables agree");
+    print_line(one["unchecked"].text().empty() ? "the ports' key tables agree"
+                                               : "the other ports' key tables agree");
 }
 
 outcome change_partition(invocation& call, std::string_view method) {

@@ -159,8 +159,10 @@ outcome check(invocation& call) {
   const auto open = ask_fabric(call, "/findings");
   if (!open)
     return pass(open);
-  if (is_live && open->items().empty() &&
-      call.hub.get("/fabric/status").value_or(value{})["subnets"].items().empty()) {
+  const auto status = is_live ? call.hub.get("/fabric/status").value_or(value{}) : value{};
+  for (const auto& net : status["subnets"].items())
+    fault = fault.empty() ? net["fault"].text() : fault;
+  if (is_live && open->items().empty() && status["subnets"].items().empty()) {
     explain_nothing(call);
     return show(call, open, [](const value&) {});
   }

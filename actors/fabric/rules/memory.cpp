@@ -125,6 +125,10 @@ std::optional<finding> widespread_fault(const subnet& net, const findings& found
   for (const auto& one : net.devices)
     if (!one.node.empty())
       nodes.insert(one.node);
+  // A planned cable also names a node of which no adapter is known.
+  for (const auto& one : found)
+    if (one.kind == problem::missing)
+      nodes.insert(one.nodes.begin(), one.nodes.end());
   for (const auto& one : found)
     for (const auto& node : one.nodes)
       if (spoils_link(one.kind) && nodes.contains(node))

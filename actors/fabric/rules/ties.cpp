@@ -20,6 +20,11 @@ std::vector<guid> guids_from_mac(std::string_view text) {
 
 }  // namespace
 
+const location* node_named(const storage::plan_index& plan, const std::string& host) {
+  const auto* place = host.empty() || parse_unsigned(host) ? nullptr : plan.find(host);
+  return place != nullptr && storage::is_node(*place) ? place : nullptr;
+}
+
 guid_owners::guid_owners(const storage::snapshot& view) {
   const auto plan = view.plan();
   const auto is_node = [&](std::string_view xname) {
@@ -63,8 +68,8 @@ void guid_owners::tie(subnet& net, const storage::plan_index& plan) const {
     const auto* place = found == owners_.end() ? nullptr : plan.at(found->second.node);
     if (place != nullptr)
       one.tied_by = found->second.source;
-    else if (!one.host.empty() && !parse_unsigned(one.host))
-      place = plan.find(one.host);
+    else
+      place = node_named(plan, one.host);
     if (place != nullptr && storage::is_node(*place)) {
       one.node = place->xname;
       one.host = plan.label_of(place->xname);

@@ -4,9 +4,13 @@
 #include <unordered_map>
 
 #include "messages/fabric/model.hpp"
+#include "storage/plan_index.hpp"
 #include "storage/snapshot.hpp"
 
 namespace muster::fabric {
+
+/// Null if the plan has no such node. A bare number is not taken for a nid.
+const location* node_named(const storage::plan_index& plan, const std::string& host);
 
 /// The GUIDs that agents and controllers have shown.
 class guid_owners {
