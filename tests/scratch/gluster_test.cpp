@@ -161,7 +161,7 @@ BOOST_AUTO_TEST_CASE(data_is_staged_as_the_user_and_kept_if_it_cannot_be_staged_
     return;
   node_room room{3, "keep = '3s'\n"};
   room.must(0, room.as(user,
-                       "mkdir -p home/in/a/b; cd home/in; ln -s /etc/shadow link; "
+                       "mkdir -p home/in/a/b; cd home/in; chmod 775 a; ln -s /etc/shadow link; "
                        "for n in $(seq 20); do echo $n >a/b/$n; done"));
   room.must(0, "mkdir home/closed; mkdir -m 700 home/private");
   BOOST_TEST(refusal(room, "cn1", "in=" + room.dir / "home/private").contains("Permission denied"));
@@ -176,8 +176,10 @@ BOOST_AUTO_TEST_CASE(data_is_staged_as_the_user_and_kept_if_it_cannot_be_staged_
   room.must(0, fmt::format("chown {} home/closed", user));
   room.muster("scratch down 1");
   BOOST_TEST(
-      room.must(0, "cd home/closed/out; stat -c %u a/result; ls a/b | wc -l; readlink link") ==
-      "4001\n20\n/etc/shadow");
+      room.must(
+          0,
+          "cd home/closed/out; stat -c %u a/result; ls a/b | wc -l; readlink link; stat -c %a a") ==
+      "4001\n20\n/etc/shadow\n775");
   BOOST_TEST(room.leftovers() == "");
 
   // What a dead server had is missing, so the copy does not count, and in time the data goes.
@@ -187,6 +189,27 @@ BOOST_AUTO_TEST_CASE(data_is_staged_as_the_user_and_kept_if_it_cannot_be_staged_
   BOOST_TEST(room.attempt("scratch down 2").errors.contains("the data is kept"));
   room.await_clean();
   BOOST_TEST(room.health_of("cn[1-3]") == "up up up");
+}
+
+BOOST_AUTO_TEST_CASE(data_is_kept_if_any_node_that_stages_out_is_cut_off_from_a_server) {
+  if (!can_run())
+    return;
+  node_room room{3};
+  const auto mount = up(room, "1", "cn[1-3]", "ram=32M,storage=2,out=" + room.dir / "home/out");
+  room.must(1, room.as(user, "cd " + mount + "; for n in $(seq 60); do echo $n >$n; done"));
+  room.must(3, "ip route add prohibit 192.0.2.12");
+  wait_until("cn3 misses files, with no error", [&] {
+    const auto listed = room.on(3, "ls " + mount);
+    return listed.status == 0 && std::ranges::count(listed.output, '\n') < 60;
+  });
+  BOOST_TEST(room.attempt("scratch down 1").errors.contains("the data is kept"));
+  room.must(3, "ip route delete prohibit 192.0.2.12");
+  BOOST_REQUIRE(room.state_of("1") == "kept");
+  wait_until("cn3 sees all",
+             [&] { return room.on(3, "ls " + mount + " | wc -l").output == "60\n"; });
+  room.muster("scratch down 1");
+  BOOST_TEST(room.must(0, "ls home/out | wc -l") == "60");
+  BOOST_TEST(room.leftovers() == "");
 }
 
 BOOST_AUTO_TEST_CASE(ports_in_use_are_passed_over_and_an_unknown_scratch_is_collected) {

@@ -132,8 +132,9 @@ class phase_run {
       return fail("the copy has not ended in {} s", order_.timeout_ms / 1000);
     if (const auto said = last_line(ran->output); ran->status != 0)
       return fail("{}", said.starts_with("muster: ") ? said.substr(8) : "the copy was ended");
-    // The files of a dead server are missing from listings, with no error.
-    const auto silent = rank == 0 && !is_in ? silent_servers() : nodeset{};
+    // The files of a server that this node cannot reach are missing from its listings, with no
+    // error, and no other node copies its share of them.
+    const auto silent = is_in ? nodeset{} : silent_servers();
     if (silent.size() > (all_.spec.mirror == true ? 1U : 0U))
       return fail("the copy may lack files, since the server on {} is lost", silent.to_string());
     return {};

@@ -115,6 +115,7 @@ class tree_copy {
       return fail(error_kind::conflict, "{} is inside {}", to_.string(), from_.string());
     if (fs::create_directories(to_, fault); fault && !fs::is_directory(to_))
       return cannot("make", to_, fault.value());
+    ::umask(0);
     for (pending_ = {""}; !pending_.empty();) {
       const auto next = std::move(pending_.back());
       pending_.pop_back();
