@@ -1,4 +1,4 @@
-muster_test(scratch health_rules agent_scratch)
+muster_test(scratch health agent_scratch)
 target_sources(test_scratch PRIVATE ../end_to_end/real_room.cpp)
 add_dependencies(test_scratch muster musterd muster-agent)
 find_path(spank_headers slurm/spank.h)

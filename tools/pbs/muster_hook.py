@@ -36,7 +36,10 @@ def run_agent(kind: str, job: Any) -> "subprocess.CompletedProcess[str]":
         # As in cn1/0*8+cn2.example.org:15002/0*8.
         hosts = {re.split(r"[/:.]", chunk)[0] for chunk in str(job.exec_host).split("+")}
         command += ["--spec=" + (spec_of(job) or "default"), "--nodes", ",".join(sorted(hosts))]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+    except OSError as fault:
+        return subprocess.CompletedProcess(command, 1, "", f"cannot run {AGENT}: {fault.strerror}")
 
 
 def set_variable(event: Any) -> None:
@@ -55,7 +58,8 @@ def handle(event: Any) -> None:
         return
     starts = event.type == pbs.EXECJOB_PROLOGUE
     ended = run_agent("prolog" if starts else "epilog", event.job)
-    if ended.returncode == 0:
+    # A job that needs nothing of Muster runs even where that is not installed.
+    if ended.returncode == 0 or spec_of(event.job) is None:
         return
     reason = ended.stderr.strip()
     if ended.returncode == REFUSED:
