@@ -328,12 +328,40 @@ std::map<std::string, reader> fabric_readers(fabric_settings& into, const auto& 
   return all;
 }
 
+std::map<std::string, reader> cray_readers(cray_settings& into, const auto& path) {
+  const auto word = [](const std::string& text) {
+    return text.empty() ? fail("cannot hold an empty text") : result<>{};
+  };
+  const auto key_source = [path](const std::string& text) -> result<std::string> {
+    if (!text.contains("://"))
+      return path(text);
+    const auto peer = endpoint_of(text.substr(0, text.find('/', text.find("://") + 3)));
+    if (peer &&
+        (text.starts_with("https://") || (text.starts_with("http://") && is_loopback(peer->host))))
+      return text;
+    return fail("must be a file, an https URL, or an http URL on loopback");
+  };
+  return {{"cray.enabled", boolean(into.enabled)},
+          {"cray.anonymous_reads", boolean(into.anonymous_reads)},
+          {"cray.jwks", from_text(into.jwks, key_source)},
+          {"cray.jwks_ca_file", from_text(into.jwks_ca_file, path)},
+          {"cray.issuer", from_text(into.issuer, any_text)},
+          {"cray.audience", from_text(into.audience, any_text)},
+          {"cray.role_claims", list(into.role_claims, word)},
+          {"cray.viewers", list(into.viewers, word)},
+          {"cray.operators", list(into.operators, word)},
+          {"cray.admins", list(into.admins, word)},
+          {"cray.roles", list(into.roles, plain_name)},
+          {"cray.subroles", list(into.subroles, plain_name)}};
+}
+
 std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
   const auto path = [folder](const std::string& text) {
     return result<std::string>{text.empty() ? "" : (folder / text).string()};
   };
   const auto any = [](const std::string&) { return result<>{}; };
   auto all = fabric_readers(into.fabric, path);
+  all.merge(cray_readers(into.cray, path));
   all.insert({
       {"api.listen", from_text(into.api_listen, parse_endpoint)},
       {"api.certificate", from_text(into.api_certificate, path)},

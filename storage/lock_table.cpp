@@ -28,10 +28,13 @@ lock_table::lock_table(const snapshot& view, const own_host& host)
     if (named != nullptr && named->xname != xname)
       left_behind_[named->xname] = xname;
   });
+  view.each<reservation_record>(
+      [&](std::string_view xname, const auto& held) { reserved_.emplace(xname, held); });
 }
 
 lock_table lock_table::guarding(transaction& change, const own_host& host) {
   change.plan();
+  change.whole<reservation_record>();
   return {change.whole<lock_record>(), host};
 }
 
@@ -82,6 +85,17 @@ std::optional<lock_record> lock_table::lock_of(const location& node) const {
   if (const auto found = stored_.find(node.xname); found != stored_.end() && found->second.locked)
     return found->second;
   return is_waived(node) ? std::nullopt : due_to(node);
+}
+
+std::optional<lock_record> lock_table::barrier_to(const location& node,
+                                                  std::string_view deputy) const {
+  if (auto lock = lock_of(node))
+    return lock;
+  const auto found = reserved_.find(node.xname);
+  if (found == reserved_.end() || found->second.deputy == deputy)
+    return std::nullopt;
+  const auto& held = found->second;
+  return lock_record{true, "reserved by " + held.by, held.by, held.since};
 }
 
 }  // namespace muster::storage

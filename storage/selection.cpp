@@ -6,6 +6,7 @@
 #include "messages/hardware.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/xname.hpp"
+#include "storage/group_terms.hpp"
 #include "storage/layout_sets.hpp"
 #include "storage/node_health.hpp"
 
@@ -57,7 +58,7 @@ struct resolver {
                                  [&](auto& group) { return equal_ignoring_case(group, name); });
     });
     const auto defined = view.get<group_record>(to_lower(name));
-    if (!defined && found.empty())
+    if (!defined && found.empty() && !view.get<group_terms>(to_lower(name)))
       return std::nullopt;
     for (const auto& member : defined.value_or(group_record{}).members)
       if (const auto* place = plan.at(member))

@@ -5,6 +5,7 @@
 #include "actors/api/pages.hpp"
 #include "actors/api/sessions.hpp"
 #include "actors/api/tokens.hpp"
+#include "actors/support/mount.hpp"
 #include "config/files.hpp"
 #include "config/plan_file.hpp"
 #include "messages/worker_pool.hpp"
@@ -58,12 +59,21 @@ class api_subsystem final : public subsystem {
   }
 
  private:
+  const mount* mount_of(const http_request& request) const {
+    for (const auto& other : hub_.mounts)
+      if (other->serves(request.path))
+        return other.get();
+    return nullptr;
+  }
+
   result<> listen(const std::optional<http::tls_identity>& identity) {
     auto where = hub_.config.api_listen;
     // In a cluster, clients know the port that was picked before.
     if (where.port == 0)
       where.port = kept_port(hub_.config, "api");
     const auto handle = [this](http_request request, http::responder respond) {
+      if (const auto* other = mount_of(request))
+        return other->handle(std::move(request), std::move(respond));
       // Not on a worker, so that /healthz answers while all of them are busy.
       if (is_page(request))
         return respond(page_for(hub_, request));
@@ -71,12 +81,16 @@ class api_subsystem final : public subsystem {
         dispatch(hub_, std::move(request), respond);
       });
     };
+    const auto admit = [this](const http_request& request) {
+      const auto* other = mount_of(request);
+      return other != nullptr ? other->screen(request) : screen(hub_, request);
+    };
     auto started = http::server::start(
         {.host = where.host,
          .port = where.port,
          .tls = identity,
          .max_body_bytes = max_plan_bytes,
-         .screen = std::bind_front(screen, std::cref(hub_)),
+         .screen = admit,
          .stream = std::bind_front(stream_of, std::cref(hub_), std::ref(workers_)),
          .handle = handle});
     if (!started)

@@ -130,7 +130,7 @@ struct upload {
 
 http::body_stream stream_of(const hub_context& hub, worker_pool& workers,
                             const http_request& request) {
-  const auto* target = route_of(hub, request);
+  const auto* target = path_of(request).empty() ? nullptr : route_of(hub, request);
   if (target == nullptr || !target->receive)
     return nullptr;
   return [&hub, &workers, state = std::make_shared<upload>(request)](

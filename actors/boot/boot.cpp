@@ -3,6 +3,7 @@
 #include "actors/boot/boot_service.hpp"
 #include "actors/boot/dhcp_service.hpp"
 #include "actors/boot/rules/entry_changes.hpp"
+#include "actors/support/lent_rules.hpp"
 
 namespace muster::boot {
 namespace {
@@ -14,6 +15,8 @@ class boot_subsystem final : public subsystem {
 
   result<> start() override {
     add_routes();
+    hub_.lent->check_boot_entry = checked_entry;
+    hub_.lent->store_boot_entry = store_entry;
     auto started = known_.start();
     if (started)
       started = images_.start();

@@ -2,6 +2,8 @@
 
 #include "actors/boot/rules/boot_text.hpp"
 #include "actors/support/boot_ticket.hpp"
+#include "actors/support/lent_rules.hpp"
+#include "messages/problem.hpp"
 #include "runtime/http/files.hpp"
 #include "storage/queries/views.hpp"
 
@@ -23,8 +25,19 @@ http_reply refusal(const error& cause) {
   return text_reply(status_of(cause.kind), cause.message + "\n");
 }
 
+bool is_for_bss(const http_request& request) {
+  std::string_view path = request.path;
+  constexpr std::string_view gateway = "/apis/bss";
+  return path.substr(path.starts_with(gateway) ? gateway.size() : 0) == bss_script_path;
+}
+
+http_reply problem(const error& cause) {
+  const auto status = status_of(cause.kind);
+  return {status, "application/problem+json", problem_json(status, cause.message)};
+}
+
 std::optional<http_reply> screen(const http_request& request) {
-  if (request.path != script_path && !request.path.starts_with(images_path))
+  if (request.path != script_path && !is_for_bss(request) && !request.path.starts_with(images_path))
     return text_reply(404, fmt::format("there are only {} and {}NAME\n", script_path, images_path));
   if (request.method == "GET" || request.method == "HEAD")
     return std::nullopt;
@@ -35,13 +48,15 @@ std::optional<http_reply> screen(const http_request& request) {
 
 }  // namespace
 
+void boot_service::handle(http_request request, http::file_responder respond) {
+  leases_.when_current([this, request = std::move(request), respond = std::move(respond)] {
+    known_.when_current(
+        [=, this](const catalog::contents& known) { serve(known, request, respond); });
+  });
+}
+
 result<> boot_service::start() {
-  const auto handle = [this](http_request request, http::file_responder respond) {
-    leases_.when_current([this, request = std::move(request), respond = std::move(respond)] {
-      known_.when_current(
-          [=, this](const catalog::contents& known) { serve(known, request, respond); });
-    });
-  };
+  const auto handle = std::bind_front(&boot_service::handle, this);
   auto started =
       listen_at(hub_.config, hub_.config.boot_listen, usual_boot_port, [&](const endpoint& at) {
         address_ = at;
@@ -61,6 +76,20 @@ result<> boot_service::start() {
     reachable.host = reachable.host == "::" ? "::1" : "127.0.0.1";
   url_ = "http://" + to_string(reachable);
   hub_.client_info.set("boot", url_);
+  hub_.lent->send_boot_script = [this, handle](http_request request, auto respond) {
+    // The script's links lead to this listener, and not to the one that was asked.
+    request.headers.erase("host");
+    if (!is_wildcard(address_.host))
+      request.headers["host"] = to_string(address_);
+    request.path = bss_script_path;
+    handle(std::move(request), [respond = std::move(respond)](http_reply reply, const auto&) {
+      respond(std::move(reply));
+    });
+  };
+  hub_.lent->scripts_sent = [this] {
+    const std::scoped_lock lock{sent_mutex_};
+    return std::map<std::string, timestamp>{sent_.begin(), sent_.end()};
+  };
   hub_.routes.push_back({"GET",
                          "/boot/scripts",
                          role::viewer,
@@ -73,9 +102,10 @@ result<> boot_service::start() {
 
 void boot_service::serve(const catalog::contents& known, const http_request& request,
                          const http::file_responder& respond) const {
-  if (request.path == script_path) {
+  if (request.path == script_path || is_for_bss(request)) {
     auto text = script(known, request);
-    respond(text ? text_reply(200, std::move(*text)) : refusal(text.error()), {});
+    const auto refuse = is_for_bss(request) ? problem : refusal;
+    respond(text ? text_reply(200, std::move(*text)) : refuse(text.error()), {});
   } else if (const auto sent = send_image(known, request, respond); !sent) {
     respond(refusal(sent.error()), {});
   }
@@ -91,11 +121,24 @@ result<std::string> boot_service::script(const catalog::contents& known,
   // A node that asks again may be unable to reach its worker.
   if (node != nullptr && who->retry == 0)
     who->image_origin = hub_.image_origin(node->xname);
-  if (node != nullptr && storage::is_node(*node))
+  // BSS has status 404 in the place of a script that refuses.
+  const bool as_bss = is_for_bss(request);
+  who->path = as_bss ? bss_script_path : script_path;
+  if (node != nullptr && storage::is_node(*node)) {
+    if (known.table->choose(*node) != nullptr) {
+      const std::scoped_lock lock{sent_mutex_};
+      sent_[node->xname] = storage::wall_clock();
+    } else if (as_bss) {
+      return fail(error_kind::not_found, "{} has nothing to boot", node->xname);
+    }
     return node_script(*known.table, *node, *who, enrolment_params(known, request, *node));
+  }
   if (who->mac.empty())
     return fail(error_kind::not_found, "the plan has no node {}", who->name);
-  if (!known.discovery.contains(request.peer_address))
+  const bool may_discover = known.discovery.contains(request.peer_address);
+  if (as_bss && (!may_discover || known.table->entry_at(boot_level::discovery) == nullptr))
+    return fail(error_kind::not_found, "no node has the MAC {}", who->mac);
+  if (!may_discover)
     return stranger_script(*who);
   return discovery_script(*known.table, *who, discovery_params(request, who->mac));
 }

@@ -22,6 +22,7 @@ class boot_service {
   const endpoint& address() const { return address_; }
 
  private:
+  void handle(http_request request, http::file_responder respond);
   void serve(const catalog::contents& known, const http_request& request,
              const http::file_responder& respond) const;
   result<std::string> script(const catalog::contents& known, const http_request& request) const;
@@ -43,6 +44,9 @@ class boot_service {
   std::string url_;
   /// Requests may come before `start` has learnt it.
   std::atomic<std::uint16_t> port_ = 0;
+  mutable std::mutex sent_mutex_;
+  /// When each node last got a script.
+  mutable std::unordered_map<std::string, timestamp> sent_;
   std::unique_ptr<http::server> server_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "actors/boot/rules/entry_changes.hpp"
 #include "messages/event.hpp"
+#include "messages/interfaces.hpp"
 
 namespace muster::boot {
 
@@ -45,6 +46,8 @@ void catalog::hear(const std::vector<storage::record_change>& changes) {
       backlog_.inventories.insert(key);
     else if (table == placement_record::table)
       backlog_.placements.insert(key);
+    else if (table == interface_record::table)
+      backlog_.interfaces.insert(key);
     else if (table == revision_record::table)
       backlog_.plan = true;
     else if (table == boot_entry::table || table == image_record::table ||
@@ -86,7 +89,8 @@ void catalog::load(backlog work) {
   const auto view = hub_.store.latest();
   if (work.everything) {
     for (auto [table, keys] : {std::pair{inventory::table, &work.inventories},
-                               std::pair{placement_record::table, &work.placements}})
+                               std::pair{placement_record::table, &work.placements},
+                               std::pair{interface_record::table, &work.interfaces}})
       view.scan(table, "", [into = keys](const storage::stored_version& found) {
         into->emplace(found.key);
         return true;
@@ -146,6 +150,11 @@ bool catalog::load_macs(const storage::snapshot& view, const backlog& work) {
         normalize_mac(view.get<placement_record>(xname).value_or(placement_record{}).mac);
     const std::scoped_lock lock{contents_mutex_};
     changed |= contents_.macs.set_placed(xname, mac.value_or(""));
+  }
+  for (const auto& mac : work.interfaces) {
+    const auto stated = view.get<interface_record>(mac).value_or(interface_record{});
+    const std::scoped_lock lock{contents_mutex_};
+    changed |= contents_.macs.set_stated(mac, stated.owner);
   }
   return changed;
 }

@@ -42,6 +42,7 @@ class catalog {
     bool table = false;
     std::set<std::string> inventories;
     std::set<std::string> placements;
+    std::set<std::string> interfaces;
   };
 
   void hear(const std::vector<storage::record_change>& changes);

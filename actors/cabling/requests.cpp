@@ -16,7 +16,7 @@ constexpr std::size_t max_root_bytes = 256 << 10;
 /// The hub's own host does not run the discovery image.
 bool is_locked(transaction& change, const location& node) {
   const storage::own_host elsewhere;
-  return storage::lock_table::guarding(change, elsewhere).lock_of(node).has_value();
+  return storage::lock_table::guarding(change, elsewhere).barrier_to(node).has_value();
 }
 
 struct labelled_target {

@@ -2,6 +2,8 @@
 
 #include "actors/hardware/requests.hpp"
 #include "actors/hardware/routes.hpp"
+#include "actors/hardware/rules/plan_changes.hpp"
+#include "actors/support/lent_rules.hpp"
 
 namespace muster::hardware {
 namespace {
@@ -23,6 +25,7 @@ class hardware_subsystem final : public subsystem {
       supervisor_.send(errand_for(std::move(asked)));
     };
     hub_.find_access = std::bind_front(&request_performer::find_access, &performer_);
+    lend(*hub_.lent);
     add_plan_routes(hub_);
     add_operator_routes(hub_, supervisor_);
     auto listening = performer_.listen();
@@ -37,6 +40,22 @@ class hardware_subsystem final : public subsystem {
   }
 
  private:
+  void lend(lent_rules& rules) {
+    rules.store_plan = store_plan;
+    rules.restock = restock;
+    rules.vacate = vacate;
+    rules.forget_controller = [](auto& change, const auto& controller) {
+      retire_controller(change, controller, "");
+    };
+    rules.rescan = [this](std::string controller, std::uint64_t revision, auto done) {
+      auto request = errand_for({.what = visit_request::kind::rescan,
+                                 .controllers = {std::move(controller)},
+                                 .done = [done = std::move(done)](const auto&) { done(); }});
+      request.plan_revision = revision;
+      supervisor_.send(std::move(request));
+    };
+  }
+
   hub_context& hub_;
   request_performer performer_;
   actor_services services_;

@@ -4,6 +4,7 @@
 #include "actors/power/lock_keeper.hpp"
 #include "actors/power/routes.hpp"
 #include "actors/power/rules/operations.hpp"
+#include "actors/support/lent_rules.hpp"
 #include "messages/event.hpp"
 
 namespace muster::power {
@@ -28,9 +29,16 @@ class power_subsystem final : public subsystem {
       const auto begun = planned ? begin_operation(change, *planned) : result<>{};
       return begun ? planned : pass(begun);
     };
+    hub_.lent->request_power = [this](storage::transaction& change, power_operation head) {
+      auto begun = hub_.begin_power(change, std::move(head));
+      if (begun)
+        overrule_repairs(change, *begun);
+      return begun;
+    };
     hub_.cancel_power = [](auto& change, auto number, const auto& why) {
       std::ignore = cancel_operation(change, number, why);
     };
+    hub_.lent->cancel_power = hub_.cancel_power;
     add_power_routes(hub_, hardware_);
     add_sol_routes(hub_, hardware_, consoles_);
     return {};

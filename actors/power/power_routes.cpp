@@ -100,7 +100,7 @@ result<value::array> status_rows(const storage::snapshot& view, const api_call& 
                                     {"name", node->name.empty() ? value{} : value{node->name}},
                                     {"state", known == state::empty ? name_of(known) : value{}},
                                     {"changing", false},
-                                    {"locked", locks.lock_of(*node).has_value()},
+                                    {"locked", locks.barrier_to(*node).has_value()},
                                     {"operation", claim ? value{claim->operation} : value{}},
                                     {"fault", {}}});
   }

@@ -13,6 +13,7 @@
 #include "actors/boot/boot.hpp"
 #include "actors/cabling/cabling.hpp"
 #include "actors/cluster/cluster.hpp"
+#include "actors/cray/cray.hpp"
 #include "actors/discovery/discovery.hpp"
 #include "actors/fabric/fabric.hpp"
 #include "actors/hardware/hardware.hpp"
@@ -22,6 +23,7 @@
 #include "actors/monitoring/monitoring.hpp"
 #include "actors/power/power.hpp"
 #include "actors/remediation/remediation.hpp"
+#include "actors/support/lent_rules.hpp"
 #include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
 
@@ -29,10 +31,10 @@ namespace muster {
 namespace {
 
 /// In the order in which they start. The API serves the routes of those before it.
-constexpr std::array subsystem_makers{layouts::make,   hardware::make,   discovery::make,
-                                      health::make,    power::make,      remediation::make,
-                                      cabling::make,   boot::make,       fabric::make,
-                                      incidents::make, monitoring::make, api::make};
+constexpr std::array subsystem_makers{
+    layouts::make,     hardware::make, discovery::make, health::make, power::make,
+    remediation::make, cabling::make,  boot::make,      fabric::make, incidents::make,
+    monitoring::make,  cray::make,     api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {
@@ -63,6 +65,7 @@ class running_hub final : public hub {
 
   result<> start(cluster::post held) {
     ::unlink(client_file_.c_str());
+    context_.lent = std::make_shared<lent_rules>();
     if (auto started = subsystems_.emplace_back(cluster::make(context_, std::move(held)))->start();
         !started)
       return started;

@@ -51,9 +51,16 @@ void read_target(std::string_view target, http_request& request) {
     return;
   for (const auto pair : split(target.substr(mark + 1), '&')) {
     const auto name = pair.substr(0, pair.find('='));
-    if (!name.empty())
-      request.query[percent_decode(name)] =
-          percent_decode(pair.substr(std::min(name.size() + 1, pair.size())));
+    if (name.empty())
+      continue;
+    const auto text = percent_decode(pair.substr(std::min(name.size() + 1, pair.size())));
+    const auto [entry, fresh] = request.query.try_emplace(percent_decode(name), text);
+    if (fresh)
+      continue;
+    auto& all = request.repeated[entry->first];
+    if (all.empty())
+      all.push_back(entry->second);
+    entry->second = all.emplace_back(text);
   }
 }
 

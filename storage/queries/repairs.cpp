@@ -54,7 +54,7 @@ class request_rows {
       return "the queue is paused";
     const auto* place = locks_.plan().at(node);
     const auto obstacle =
-        obstacle_to(request, place == nullptr ? std::nullopt : locks_.lock_of(*place),
+        obstacle_to(request, place == nullptr ? std::nullopt : locks_.barrier_to(*place),
                     view_.get<node_jobs>(node).value_or(node_jobs{}),
                     view_.get<health_record>(node).value_or(health_record{}),
                     view_.get<power_claim>(node).has_value());

@@ -29,5 +29,9 @@ std::vector<figure> takeover(effort size);
 std::vector<figure> idle(effort size);
 std::vector<figure> queue(effort size);
 std::vector<figure> scratch_times(effort size);
+std::vector<figure> hsm_api(effort size);
+
+/// Has `hsm_api` measure this HSM as its baseline, in the place of the figures on record.
+void compare_with_hsm(std::string url);
 
 }  // namespace muster::bench

@@ -1,85 +1,16 @@
 // A whole machine asks for its boot scripts, against nginx sending one static script.
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <filesystem>
-
 #include "messages/address.hpp"
 #include "messages/api.hpp"
 #include "runtime/http/fetch.hpp"
 #include "tools/bench/benchmarks.hpp"
 #include "tools/bench/crowd.hpp"
+#include "tools/bench/nginx.hpp"
 #include "tools/bench/room.hpp"
 
 namespace muster::bench {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr const char* nginx_program = "/usr/sbin/nginx";
 constexpr std::size_t at_once = 1000;
-constexpr double patience_seconds = 30;
-
-/// As fast as its manual makes it for small files: a worker a core, no log, and a cache of files.
-constexpr std::string_view nginx_config = R"({0}
-daemon off;
-worker_processes auto;
-pid {1}nginx.pid;
-events {{ worker_connections 4096; multi_accept on; }}
-http {{
-  access_log off;
-  open_file_cache max=16;
-  client_body_temp_path {1}temp; proxy_temp_path {1}temp; fastcgi_temp_path {1}temp;
-  uwsgi_temp_path {1}temp; scgi_temp_path {1}temp;
-  server {{ listen 127.0.0.1:{2} backlog=4096; root {1}; }}
-}}
-)";
-
-std::uint16_t free_port() {
-  const int probe = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  sockaddr_in where{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof where;
-  const bool bound = ::bind(probe, reinterpret_cast<sockaddr*>(&where), size) == 0 &&
-                     ::getsockname(probe, reinterpret_cast<sockaddr*>(&where), &size) == 0;
-  ::close(probe);
-  if (!bound)
-    throw failure{"there is no free port for nginx"};
-  return ntohs(where.sin_port);
-}
-
-class nginx {
- public:
-  explicit nginx(std::string_view script) {
-    if (!std::filesystem::exists(nginx_program))
-      throw failure{"the baseline needs nginx, of the package nginx-light"};
-    std::filesystem::create_directory(files_ / "boot");
-    files_.write("boot/script", script);
-    // The workers of a root's nginx would be another user's, and could not read the workspace.
-    const auto config = files_.write(
-        "nginx.conf",
-        fmt::format(nginx_config, ::geteuid() == 0 ? "user root;" : "", files_ / "", port_));
-    process_ = must(
-        child::start({.arguments = {nginx_program, "-e", "stderr", "-p", files_ / "", "-c", config},
-                      .errors = files_ / "log"}));
-    for (const stopwatch watch; !std::filesystem::exists(files_ / "nginx.pid");)
-      if (process_->wait(10ms) || watch.seconds() > patience_seconds)
-        throw failure{"nginx did not start: " + files_.read("log")};
-  }
-  /// Killing it would leave its workers.
-  ~nginx() {
-    process_->signal(SIGTERM);
-    process_->wait(10s);
-  }
-
-  std::uint16_t port() const { return port_; }
-
- private:
-  workspace files_;
-  std::uint16_t port_ = free_port();
-  std::unique_ptr<child> process_;
-};
 
 std::string mac_of(std::size_t node) {
   return fmt::format("02:00:00:{:02x}:{:02x}:{:02x}", node >> 16, node >> 8 & 255, node & 255);
@@ -130,7 +61,7 @@ std::vector<figure> boot(effort size) {
   auto alike = own;
   for (auto& asked : alike)
     asked.expected = own[0].expected;
-  const nginx baseline{body_of({.url = url + own[0].target})};
+  const nginx baseline{"boot/script", body_of({.url = url + own[0].target})};
 
   std::vector<double> ours;
   std::vector<double> theirs;

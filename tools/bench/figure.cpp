@@ -28,6 +28,8 @@ std::string describe(const target& goal, const std::string& unit) {
       return "under " + amount(goal.limit, unit);
     case times_at_most:
       return "at most " + amount(goal.limit, "times");
+    case times_at_least:
+      return "at least " + amount(goal.limit, "times");
     case times_faster:
       return "at least " + amount(goal.limit, "times faster");
     default:
@@ -57,6 +59,7 @@ bool figure::is_missed() const {
       return measured.total >= goal.limit;
     case times_at_most:
       return !ratio() || *ratio() > goal.limit;
+    case times_at_least:
     case times_faster:
       return !ratio() || *ratio() < goal.limit;
     default:

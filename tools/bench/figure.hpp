@@ -17,7 +17,7 @@ struct reading {
 
 struct target {
   /// `at_most` and `under` limit the total, and the others the ratio.
-  enum class kind { none, at_most, under, times_at_most, times_faster };
+  enum class kind { none, at_most, under, times_at_most, times_at_least, times_faster };
 
   kind rule = kind::none;
   double limit = 0;

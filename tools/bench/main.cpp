@@ -35,7 +35,8 @@ constexpr auto benchmarks = std::to_array<benchmark>({{"discover", discover},
                                                       {"takeover", takeover},
                                                       {"idle", idle},
                                                       {"queue", queue},
-                                                      {"scratch", scratch_times}});
+                                                      {"scratch", scratch_times},
+                                                      {"api", hsm_api}});
 
 struct report {
   bool json = false;
@@ -75,6 +76,9 @@ int run(int count, char** arguments) {
   app.set_version_flag("--version", MUSTER_VERSION);
   app.add_option("NAME", names, "The default is all of them")->check(CLI::IsMember(known));
   app.add_flag("--quick", quick, "Take small sizes, whose ratios are rough");
+  app.add_option_function<std::string>(
+      "--url", compare_with_hsm,
+      "For api: an empty HSM to measure beside Muster, with its token in MUSTER_HSM_TOKEN");
   app.add_flag("--json", results.json, "Print JSON");
   try {
     app.parse(count, arguments);

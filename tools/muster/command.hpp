@@ -78,6 +78,7 @@ commands cluster_commands();
 commands status_commands();
 commands explain_commands();
 commands export_commands();
+commands import_commands();
 commands webhook_commands();
 commands reference_commands();
 commands inventory_commands();

@@ -54,7 +54,7 @@ result<key_list> keys_in(transaction& change, const api_call& call) {
   return key_list{key};
 }
 
-result<std::string> checked_reference(const storage::boot_table& table, const std::string& text) {
+result<std::string> checked_reference(transaction& change, const std::string& text) {
   if (text.empty())
     return text;
   if (is_url(text)) {
@@ -65,7 +65,7 @@ result<std::string> checked_reference(const storage::boot_table& table, const st
   if (const auto named = check_image_name(text); !digest && !named)
     return text.starts_with(digest_prefix) ? pass(digest) : pass(named);
   auto reference = digest ? std::string{digest_prefix} + *digest : text;
-  if (table.image(reference) == nullptr)
+  if (storage::boot_table{change.whole<image_record>()}.image(reference) == nullptr)
     return fail(error_kind::not_found, "there is no image {}; `muster image add` stores one", text);
   return reference;
 }
@@ -74,15 +74,7 @@ result<boot_entry> fields_in(transaction& change, const api_call& call) {
   if (std::ranges::none_of(std::array{"kernel", "initrd", "params"},
                            [&](const char* name) { return call.parameters.contains(name); }))
     return fail("there is nothing to set: give a kernel, an initrd or parameters");
-  const auto params = checked_params(call["params"]);
-  if (!params)
-    return pass(params);
-  const storage::boot_table table{change.whole<image_record>()};
-  const auto kernel = checked_reference(table, call["kernel"]);
-  const auto initrd = checked_reference(table, call["initrd"]);
-  if (!kernel || !initrd)
-    return pass(kernel ? initrd : kernel);
-  return boot_entry{*kernel, *initrd, *params};
+  return checked_entry(change, {call["kernel"], call["initrd"], call["params"]});
 }
 
 std::string subject_of(std::string_view key) {
@@ -119,6 +111,26 @@ const location* successor_of(const storage::snapshot& view, const storage::plan_
 
 }  // namespace
 
+result<boot_entry> checked_entry(transaction& change, const boot_entry& given) {
+  const auto params = checked_params(given.params);
+  if (!params)
+    return pass(params);
+  const auto kernel = checked_reference(change, given.kernel);
+  const auto initrd = checked_reference(change, given.initrd);
+  if (!kernel || !initrd)
+    return pass(kernel ? initrd : kernel);
+  return boot_entry{*kernel, *initrd, *params};
+}
+
+void store_entry(transaction& change, const std::string& key,
+                 const std::optional<boot_entry>& entry) {
+  if (change.get<boot_entry>(key) == entry)
+    return;
+  entry ? change.put(key, *entry) : change.erase<boot_entry>(key);
+  announce(change, entry ? "boot.set" : "boot.unset", key,
+           (entry ? to_value(*entry) : value{}).set("level", name_of(level_in(key))));
+}
+
 result<value> set_entries(transaction& change, const api_call& call) {
   const auto keys = keys_in(change, call);
   const auto given = keys ? fields_in(change, call) : pass(keys);
@@ -137,10 +149,8 @@ result<value> set_entries(transaction& change, const api_call& call) {
     if (after == before)
       continue;
     rows.push(row_of(*plan, key, after));
-    if (call.is_true("dry_run"))
-      continue;
-    change.put(key, after);
-    announce(change, "boot.set", key, to_value(after).set("level", name_of(level_in(key))));
+    if (!call.is_true("dry_run"))
+      store_entry(change, key, after);
   }
   if (!without_kernel.empty())
     return fail("{} would have no kernel: an entry takes nothing from another level, so give one",
@@ -159,10 +169,8 @@ result<value> unset_entries(transaction& change, const api_call& call) {
     if (!before)
       continue;
     rows.push(row_of(*plan, key, *before));
-    if (call.is_true("dry_run"))
-      continue;
-    change.erase<boot_entry>(key);
-    announce(change, "boot.unset", key, value::object{{"level", name_of(level_in(key))}});
+    if (!call.is_true("dry_run"))
+      store_entry(change, key, std::nullopt);
   }
   return rows;
 }

@@ -90,7 +90,17 @@ bool mac_index::set_placed(const std::string& xname, const std::string& mac) {
   return mac != (old ? old.mapped() : "");
 }
 
+bool mac_index::set_stated(const std::string& mac, const std::string& xname) {
+  const auto old = stated_.extract(mac);
+  if (!xname.empty())
+    stated_.emplace(mac, xname);
+  return xname != (old ? old.mapped() : "");
+}
+
 const location* mac_index::best_claim(const std::string& mac, bool nodes_only) const {
+  if (const auto stated = stated_.find(mac); stated != stated_.end())
+    if (const auto* place = plan().at(stated->second))
+      return !nodes_only || storage::is_node(*place) ? place : nullptr;
   const location* best = nullptr;
   std::tuple<bool, bool, sequence, std::string_view> best_rank;
   for (auto [next, last] = claims_.equal_range(mac); next != last; ++next) {

@@ -41,6 +41,8 @@ class mac_index {
   /// Each of these returns whether anything changed. Empty means that the record has gone.
   bool set_listed(const std::string& xname, std::vector<listed_mac> macs, sequence version);
   bool set_placed(const std::string& xname, const std::string& mac);
+  /// For an interface that somebody has stated, which counts before any inventory.
+  bool set_stated(const std::string& mac, const std::string& xname);
 
   const storage::plan_index& plan() const { return *planned_->plan; }
   /// Null for a MAC that is no node's.
@@ -63,6 +65,8 @@ class mac_index {
   std::shared_ptr<const planned_macs> planned_;
   std::unordered_map<std::string, std::vector<listed_mac>> listed_;
   std::unordered_multimap<std::string, claim> claims_;
+  /// By MAC.
+  std::unordered_map<std::string, std::string> stated_;
   std::unordered_map<std::string, std::string> placed_;
   std::unordered_multimap<std::string, std::string> placed_by_mac_;
 };

@@ -65,7 +65,7 @@ std::string booting_script(const boot_table& table, const boot_entry& entry, con
   script += fmt::format(
       "boot || goto boot_retry\n:boot_retry\nimgfree\nsleep {}\n"
       "chain --replace --autofree {}{}?{}&retry={} || goto boot_retry\n",
-      retry_seconds, who.origin, script_path, selector, who.retry + 1);
+      retry_seconds, who.origin, who.path, selector, who.retry + 1);
   return script;
 }
 

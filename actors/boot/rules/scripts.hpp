@@ -11,6 +11,8 @@
 namespace muster::boot {
 
 inline constexpr std::string_view script_path = "/boot/script";
+/// Where firmware that was set up for Cray's BSS asks, also behind its gateway's prefix.
+inline constexpr std::string_view bss_script_path = "/boot/v1/bootscript";
 inline constexpr std::string_view images_path = "/images/";
 
 /// Who asks for a script, and where.
@@ -23,6 +25,8 @@ struct asker {
   std::uint64_t retry = 0;
   /// Where it gets its images, if not at `origin`.
   std::string image_origin;
+  /// Where it asks again.
+  std::string_view path = script_path;
 };
 
 /// `port` is the boot service's.

@@ -79,6 +79,10 @@ void controller_machine::on(const controller_hint& hint) {
 }
 
 void controller_machine::on(controller_plan planned) {
+  if (planned.is_forgotten && planned.origin != planned_.origin) {
+    known_origin_.clear();
+    status_ = reach::unseen;
+  }
   if (planned.origin != planned_.origin || planned.nodes != planned_.nodes) {
     walk_wanted_ = true;
     failures_ = 0;

@@ -19,6 +19,8 @@ struct controller_plan {
   /// Its chassis controller, if that is in the plan.
   std::string chassis;
   std::vector<std::string> nodes;
+  /// Its record no longer says where it was reached.
+  bool is_forgotten = false;
 
   bool operator==(const controller_plan&) const = default;
 };

@@ -280,6 +280,17 @@ rechecks approve(transaction& change, const std::string& holder) {
   return commit(change, holder, step);
 }
 
+void restock(transaction& change, const std::string& holder, inventory held) {
+  auto step = unchanged(change, holder);
+  if (step.before == held)
+    return;
+  const auto was = own_serial(step.before, holder);
+  const auto is = own_serial(held, holder);
+  step.replaced = !was.empty() && !is.empty() && !equal_ignoring_case(was, is);
+  arrive_at(step, holder, std::move(held));
+  commit(change, holder, step);
+}
+
 void vacate(transaction& change, const std::string& holder, const std::string& reason) {
   withdraw(change, holder);
   auto step = towards(change, holder, nullptr);

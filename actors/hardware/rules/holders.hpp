@@ -47,6 +47,9 @@ rechecks approve(storage::transaction& change, const std::string& holder);
 /// Records that everything has gone from the holder, with no need for approval.
 void vacate(storage::transaction& change, const std::string& holder, const std::string& reason);
 
+/// Records that the holder has just this, on somebody's word. A node's state stays as it is.
+void restock(storage::transaction& change, const std::string& holder, inventory held);
+
 /// The record after a reading of power and health.
 node_record with_power(node_record node, const observed_node& seen);
 

@@ -9,6 +9,7 @@
 #include "messages/plan_rules.hpp"
 #include "messages/power_records.hpp"
 #include "messages/xname.hpp"
+#include "storage/group_terms.hpp"
 #include "storage/node_health.hpp"
 #include "storage/selection.hpp"
 
@@ -62,6 +63,21 @@ value describe(const changes<T>& of) {
   return std::move(described.set("changed", std::move(changed)));
 }
 
+/// As `to_value`, which would take most of the time of adding many locations.
+template <class T>
+value fields_of(const T& record) {
+  value::object members;
+  T::fields(record, [&](std::string_view name, const auto& field) {
+    if (codec::is_empty(field))
+      return;
+    if constexpr (std::constructible_from<value, decltype(field)>)
+      members.emplace_back(std::string{name}, value(field));
+    else
+      members.emplace_back(std::string{name}, to_value(field));
+  });
+  return members;
+}
+
 template <class T>
 void store(transaction& change, const changes<T>& of) {
   const auto type = [](std::string_view what) { return fmt::format("{}.{}", T::table, what); };
@@ -69,9 +85,9 @@ void store(transaction& change, const changes<T>& of) {
     change.erase<T>(key_of(record));
     change.emit(type("removed"), subject_of(record), to_value(record), terms_for(record));
   }
-  for (const auto& record : of.added) {
+  for (const auto added = type("added"); const auto& record : of.added) {
     change.put(key_of(record), record);
-    change.emit(type("added"), subject_of(record), to_value(record));
+    change.emit(added, subject_of(record), fields_of(record));
   }
   for (const auto& [was, is] : of.changed) {
     change.put(key_of(is), is);
@@ -194,6 +210,17 @@ result<value> change_plan(transaction& change, const api_call& call, const resul
   return change_to(change, call, wanted);
 }
 
+result<> store_plan(transaction& change, const plan& wanted) {
+  const auto current = change.plan();
+  const auto difference = compare(current->content(), wanted);
+  for (const auto& place : difference.locations.removed)
+    if (const auto jobs = storage::jobs_on(change, place.xname); !jobs.empty())
+      return fail(error_kind::conflict, "{} {}, so nothing was done", place.xname, jobs);
+  if (!difference.empty())
+    store(change, difference, wanted, current->revision() + 1, std::identity{});
+  return {};
+}
+
 result<value> remove_from_plan(transaction& change, const api_call& call) {
   const auto chosen = storage::select(change.unchecked(), call["set"]);
   if (!chosen)
@@ -250,6 +277,9 @@ result<value> change_group(transaction& change, const api_call& call, bool adds)
                 storage::fold_labels(planned), name);
   if (!adds && before.empty())
     return fail(error_kind::not_found, "there is no group {}", name);
+  if (const auto terms = adds ? change.get<storage::group_terms>(name) : std::nullopt)
+    if (const auto allowed = check_exclusion(change, name, *terms, affected); !allowed)
+      return pass(allowed);
   value reply = value::object{{"name", name}, {adds ? "added" : "removed", fold(affected)}};
   if (affected.empty() || call.is_true("dry_run"))
     return reply;

@@ -12,6 +12,9 @@ namespace muster::hardware {
 result<value> change_plan(storage::transaction& change, const api_call& call,
                           const result<plan>& wanted);
 
+/// Fails if a node that runs a job would leave.
+result<> store_plan(storage::transaction& change, const plan& wanted);
+
 /// The plan without the call's `set`.
 result<value> remove_from_plan(storage::transaction& change, const api_call& call);
 /// The plan with the call's `from` at `to`.

@@ -37,11 +37,12 @@ roster_change change_of_roster(const storage::snapshot& view, const plan_index* 
           {place.xname, view.get<node_record>(place.xname).value_or(node_record{})});
     } else if (storage::is_controller(place)) {
       auto planned = plan_for(*change.plan, place);
-      if (before == nullptr || plan_for(*known, *before) != planned)
-        change.controllers.push_back(
-            {place.xname, std::move(planned),
-             view.get<controller_record>(place.xname).value_or(controller_record{}),
-             placed_origin_of(view.get<placement_record>(place.xname))});
+      if (before != nullptr && plan_for(*known, *before) == planned)
+        continue;
+      auto record = view.get<controller_record>(place.xname).value_or(controller_record{});
+      planned.is_forgotten = record.origin.empty();
+      change.controllers.push_back({place.xname, std::move(planned), std::move(record),
+                                    placed_origin_of(view.get<placement_record>(place.xname))});
     }
   }
   if (known != nullptr)

@@ -104,6 +104,8 @@ std::optional<power_signal> node_task::first_signal(const power_reading& seen) c
   if (seen.power == state::off || (ends_on(order_.action) && !seen.offers(on)))
     return if_offered(on);
   const bool asks = !order_.force && order_.action != power_action::reset;
+  if (asks && order_.never_forces)
+    return if_offered(shut_down);
   return asks && seen.offers(shut_down) ? shut_down : if_offered(force_off);
 }
 
@@ -120,7 +122,7 @@ next_move node_task::watch(const power_reading& seen, instant now) {
     return watch_restart(seen, now);
   if (now < deadline())
     return pause(now);
-  if (signal == power_signal::shut_down && seen.power == state::on &&
+  if (signal == power_signal::shut_down && seen.power == state::on && !order_.never_forces &&
       seen.offers(power_signal::force_off)) {
     auto forced = wish(power_signal::force_off, seen);
     forced.detail = receipt_.what == receipt::kind::unknown

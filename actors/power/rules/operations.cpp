@@ -60,14 +60,20 @@ bool has_signal(transaction& change, std::uint64_t number, const std::string& no
   return change.get<power_task>(task_key(number, node)).value_or(power_task{}).signal.has_value();
 }
 
+std::optional<lock_record> barrier_to(const lock_table& locks, const power_operation& head,
+                                      const location& node) {
+  const auto deputy = head.deputies.find(node.xname);
+  return locks.barrier_to(node, deputy == head.deputies.end() ? "" : deputy->second);
+}
+
 /// Empty if the node may take part.
-std::string obstacle_to(transaction& change, const lock_table& locks, const power_order& order,
+std::string obstacle_to(transaction& change, const lock_table& locks, const power_operation& head,
                         const location& node) {
-  if (const auto lock = locks.lock_of(node))
+  if (const auto lock = barrier_to(locks, head, node))
     return refusal_for(*lock);
   if (const auto claim = change.get<power_claim>(node.xname))
     return fmt::format("busy with operation {}", claim->operation);
-  if (auto job = job_in_the_way(change, order, node.xname); !job.empty())
+  if (auto job = job_in_the_way(change, head.order, node.xname); !job.empty())
     return job;
   if (change.unchecked().get<node_record>(node.xname).value_or(node_record{}).power == state::empty)
     return "the location is empty";
@@ -90,7 +96,7 @@ result<stored_operation> plan_operation(transaction& change, power_operation hea
   auto& chunks = planned.schedule.chunks;
   budgets watts{change, planned.head.order.action};
   for (const auto* node : chosen->places) {
-    auto obstacle = obstacle_to(change, locks, planned.head.order, *node);
+    auto obstacle = obstacle_to(change, locks, planned.head, *node);
     if (obstacle.empty())
       obstacle = watts.admit(*node);
     if (!obstacle.empty()) {
@@ -162,7 +168,7 @@ objections record_intents(transaction& change, std::uint64_t number, const task_
       refused[xname] = {power_outcome::cancelled, head.cancelled};
     } else if (node == nullptr) {
       refused[xname] = {power_outcome::refused, "it has left the plan"};
-    } else if (const auto lock = locks.lock_of(*node)) {
+    } else if (const auto lock = barrier_to(locks, head, *node)) {
       refused[xname] = {power_outcome::refused, refusal_for(*lock)};
     } else if (auto job = has_signal(change, number, xname)
                               ? ""

@@ -107,8 +107,8 @@ result<value> file_all(transaction& change, const storage::selection& chosen,
     request.node = node->xname;
     const auto [number, joined] = storage::file_request(change, request, reason);
     const auto obstacle = storage::obstacle_to(
-        request, locks.lock_of(*node), change.get<node_jobs>(node->xname).value_or(node_jobs{}), {},
-        change.has<power_claim>(node->xname));
+        request, locks.barrier_to(*node), change.get<node_jobs>(node->xname).value_or(node_jobs{}),
+        {}, change.has<power_claim>(node->xname));
     rows.push(value::object{{"id", number},
                             {"node", chosen.plan->label_of(node->xname)},
                             {"xname", node->xname},

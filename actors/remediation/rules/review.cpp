@@ -132,7 +132,7 @@ std::string reviewer::obstacle_to(const subject& one) {
   const auto* place = locks_.plan().at(one.node);
   const auto health = storage::health_of(change, one.node);
   auto obstacle =
-      storage::obstacle_to(one.request, place == nullptr ? std::nullopt : locks_.lock_of(*place),
+      storage::obstacle_to(one.request, place == nullptr ? std::nullopt : locks_.barrier_to(*place),
                            change.get<node_jobs>(one.node).value_or(node_jobs{}), health,
                            change.has<power_claim>(one.node));
   if (!obstacle.empty() || !one.request.is_automatic())

@@ -15,7 +15,7 @@ constexpr std::chrono::seconds pause_after_failed_commit{2};
 bool is_about_a_node(std::string_view table) {
   return table == agent_record::table || table == health_record::table ||
          table == node_jobs::table || table == lock_record::table || table == power_claim::table ||
-         table == failure_record::table;
+         table == failure_record::table || table == reservation_record::table;
 }
 
 bool is_about_all(std::string_view table) {

@@ -1,0 +1,1 @@
+muster_library(cray_rules storage config runtime_crypto)
