@@ -452,6 +452,8 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
       {"incidents.suspend_reboots", boolean(into.incidents_suspend_reboots)},
       {"log.format", from_text(into.log_json, is_json_format)},
       {"log.events", list(into.log_topics, any)},
+      {"store.retention", from_text(into.store.retention, interval_or_off)},
+      {"store.reserve", size(into.store.reserve)},
       {"secrets.key_file", from_text(into.key_file, path)},
   });
   return all;

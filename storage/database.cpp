@@ -13,6 +13,7 @@
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 
+#include "messages/text.hpp"
 #include "storage/keys.hpp"
 #include "storage/snapshot.hpp"
 
@@ -114,8 +115,9 @@ result<std::unique_ptr<database>> database::open(const std::string& data_dir, bo
                       "{} is in use by a running musterd; ask that one, with MUSTER_DATA",
                       data_dir);
 
-  // The format file is written last, so a store without one has never held a commit.
-  const bool is_new = writable && !fs::exists(dir / "FORMAT", fault);
+  // The format file is written last, so a store without one has never held a commit, or is damaged.
+  const bool is_new =
+      writable && !fs::exists(dir / "FORMAT", fault) && !fs::exists(dir / "END", fault);
   if (const auto known = is_new ? result<>{} : check_format(dir / "FORMAT"); !known)
     return pass(known);
 
@@ -134,7 +136,39 @@ result<std::unique_ptr<database>> database::open(const std::string& data_dir, bo
   opened->events = handles[2];
   if (const auto written = is_new ? write_format(dir / "FORMAT") : result<>{}; !written)
     return pass(written);
+  opened->end_file_ =
+      ::open((dir / "END").c_str(), (writable ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC, 0600);
   return opened;
+}
+
+std::unique_ptr<rocksdb::Iterator> database::scan(rocksdb::ColumnFamilyHandle* family) const {
+  rocksdb::ReadOptions options;
+  options.total_order_seek = true;
+  options.fill_cache = false;
+  return std::unique_ptr<rocksdb::Iterator>{db->NewIterator(options, family)};
+}
+
+bool database::has_event(std::uint64_t seq) const {
+  rocksdb::PinnableSlice bytes;
+  const auto status = db->Get({}, events, keys::number(seq), &bytes);
+  if (!status.IsNotFound())
+    check(status);
+  return status.ok();
+}
+
+void database::note_end(std::uint64_t seq) const {
+  const auto text = fmt::format("{:020}\n", seq);
+  std::ignore = ::pwrite(end_file_, text.data(), text.size(), 0);
+}
+
+void database::check_end(std::uint64_t seq) const {
+  std::string text(20, ' ');
+  std::ignore = ::pread(end_file_, text.data(), text.size(), 0);
+  if (const auto noted = parse_unsigned(text).value_or(0); noted > seq)
+    throw read_failure{fmt::format(
+        "the store is damaged: it ends at event {}, and had reached {}\nrestore a backup, or "
+        "remove {}/END to go on without those events",
+        seq, noted, db->GetName())};
 }
 
 database::~database() {
@@ -142,8 +176,9 @@ database::~database() {
     for (auto* handle : {index, records, events})
       db->DestroyColumnFamilyHandle(handle);
   db.reset();
-  if (lock_ >= 0)
-    ::close(lock_);
+  for (const int file : {end_file_, lock_})
+    if (file >= 0)
+      ::close(file);
 }
 
 void check(const rocksdb::Status& status) {

@@ -3,6 +3,7 @@
 #include "messages/authority.hpp"
 #include "messages/metrics/metrics.hpp"
 #include "messages/worker_pool.hpp"
+#include "storage/disk_reserve.hpp"
 
 namespace muster::storage {
 namespace {
@@ -77,6 +78,9 @@ struct journal::implementation {
   void write_batch() {
     std::vector<job_pointer> added;
     std::vector<job_pointer> losers;
+    const auto space = reserve.load();
+    if (space)
+      space->look();
     output.begin(clock());
     while (output.bytes() < max_batch_bytes) {
       const auto job = take(added.empty());
@@ -89,6 +93,8 @@ struct journal::implementation {
         job->done(pass(lost));
       } else if (*lost) {
         losers.push_back(job);
+      } else if (const auto room = space ? space->admit(*job->decided) : result<>{}; !room) {
+        job->done(pass(room));
       } else {
         job->first = output.add(*job->decided);
         added.push_back(job);
@@ -97,7 +103,12 @@ struct journal::implementation {
     }
     const bool has_commits = output.has_commits();
     const auto changes = output.finish(gate.load().get());
-    is_broken = !changes;
+    if (!changes && space && changes.error().message.starts_with(disk_is_full))
+      space->make_room();
+    {
+      const std::scoped_lock lock{mutex};
+      last_write = changes ? result<>{} : pass(changes);
+    }
     if (changes && has_commits) {
       const std::scoped_lock lock{listeners_mutex};
       for (const auto& heard : listeners)
@@ -121,11 +132,12 @@ struct journal::implementation {
   std::function<clock_reading()> clock;
   writer output;
   std::atomic<std::shared_ptr<commit_gate>> gate;
-  std::atomic<bool> is_broken = false;
+  std::atomic<std::shared_ptr<disk_reserve>> reserve;
   std::atomic<std::size_t> waiting = 0;
   std::mutex mutex;
   std::condition_variable_any wake;
   std::deque<job_pointer> ready;
+  result<> last_write;
   std::mutex listeners_mutex;
   std::vector<listener> listeners;
   worker_pool deciders{deciding_threads};
@@ -156,9 +168,21 @@ void journal::guard_with(std::shared_ptr<commit_gate> gate) {
   self_->gate = std::move(gate);
 }
 
-bool journal::takes_changes() const {
+void journal::draw_on(std::shared_ptr<disk_reserve> reserve) {
+  self_->reserve = std::move(reserve);
+}
+
+result<> journal::readiness() const {
   const auto gate = self_->gate.load();
-  return !self_->is_broken && (!gate || gate->may_write());
+  if (auto allowed = gate ? gate->may_write() : result<>{}; !allowed)
+    return allowed;
+  const auto reserve = self_->reserve.load();
+  const std::scoped_lock lock{self_->mutex};
+  return self_->last_write && reserve ? reserve->readiness() : self_->last_write;
+}
+
+bool journal::takes_changes() const {
+  return readiness().has_value();
 }
 
 std::size_t journal::waiting() const {

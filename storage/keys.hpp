@@ -23,6 +23,7 @@ namespace muster::storage::keys {
 inline constexpr std::size_t number_size = 8;
 inline constexpr std::string_view head = "head";
 inline constexpr std::string_view eras = "c";
+inline constexpr std::string_view all_times = "t";
 
 inline std::string number(std::uint64_t content) {
   std::string bytes(number_size, '\0');
@@ -67,7 +68,7 @@ inline std::string era(std::size_t index) {
 }
 
 inline std::string times(std::size_t era_index) {
-  return "t" + number(era_index);
+  return std::string{all_times} + number(era_index);
 }
 
 inline std::string time(std::size_t era_index, timestamp when) {

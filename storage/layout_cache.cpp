@@ -62,8 +62,11 @@ void catch_up(layout& state, const snapshot& view, const std::string& name, sequ
   std::set<std::string> changed;
   // Beyond this, reading all values is the shorter way.
   std::int64_t patience = state.shape().size() / 4 + 64;
+  // Retention may have taken some of the changes.
+  bool has_all = false;
   view.versions(layout_change::table, name, [&](const stored_version& found) {
-    if (found.version <= since)
+    has_all = found.version <= since;
+    if (has_all)
       return false;
     auto entities = decode_stored<layout_change>(found.bytes).entities;
     patience -= std::ssize(entities);
@@ -72,7 +75,7 @@ void catch_up(layout& state, const snapshot& view, const std::string& name, sequ
     return patience >= 0;
   });
   overlay values{state};
-  if (patience < 0)
+  if (!has_all)
     values.add_all(view, values_key(name, generation, ""));
   else
     for (const auto& entity : changed)

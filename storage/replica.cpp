@@ -5,6 +5,7 @@
 #include <rocksdb/utilities/checkpoint.h>
 
 #include "storage/database.hpp"
+#include "storage/disk_reserve.hpp"
 #include "storage/keys.hpp"
 
 namespace muster::storage {
@@ -29,6 +30,16 @@ result<> make_checkpoint(const store& source, const std::string& folder) {
       !std::filesystem::copy_file(db.GetName() + "/FORMAT", folder + "/FORMAT", fault))
     status = rocksdb::Status::IOError(fault.message());
   return outcome_of(status, "copy the store to " + folder);
+}
+
+disk_space space_of(const store& source) {
+  const auto& folder = source.data().db->GetName();
+  disk_space space{.free = free_bytes(folder)};
+  std::error_code fault;
+  for (const auto& file : std::filesystem::directory_iterator{folder, fault})
+    if (const auto size = file.file_size(fault); !fault)
+      space.used += size;
+  return space;
 }
 
 std::string packed_event(const database& data, sequence seq) {
@@ -77,11 +88,14 @@ result<> replica::apply(const std::vector<std::string>& batches) {
     if (auto written = outcome_of(data_->db->Write(options, &batch), "write the journal"); !written)
       return written;
   }
-  return read_head();
+  auto read = read_head();
+  if (read)
+    data_->note_end(head_.seq);
+  return read;
 }
 
-result<> replica::raise_epoch() {
-  ++head_.epoch;
+result<> replica::raise_epoch(std::uint64_t at_least) {
+  head_.epoch = std::max(head_.epoch + 1, at_least);
   rocksdb::WriteOptions options;
   options.sync = true;
   return outcome_of(data_->db->Put(options, data_->index, keys::head, encode(head_)),

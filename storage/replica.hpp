@@ -9,6 +9,13 @@ namespace muster::storage {
 /// files are hard links.
 result<> make_checkpoint(const store& source, const std::string& folder);
 
+struct disk_space {
+  std::uint64_t used = 0;
+  std::uint64_t free = 0;
+};
+
+disk_space space_of(const store& source);
+
 /// Two journals whose event `seq` is the same, with its time and epoch, are the same up to there.
 std::string packed_event(const database& data, sequence seq);
 
@@ -25,7 +32,7 @@ class replica {
   /// They are durable when it returns.
   result<> apply(const std::vector<std::string>& batches);
   /// For a store that goes on as the hub's.
-  result<> raise_epoch();
+  result<> raise_epoch(std::uint64_t at_least = 0);
 
  private:
   explicit replica(std::unique_ptr<database> data);

@@ -2,7 +2,7 @@
 
 #include "storage/database.hpp"
 #include "storage/keys.hpp"
-#include "storage/store.hpp"
+#include "storage/retention.hpp"
 
 namespace muster::storage {
 namespace {
@@ -39,6 +39,10 @@ void advance_to(rocksdb::Iterator& cursor, const std::string& target) {
       return;
   }
   cursor.Seek(target);
+}
+
+read_failure missing_event(sequence seq) {
+  return read_failure{fmt::format("the store is damaged: event {} is missing", seq)};
 }
 
 }  // namespace
@@ -84,17 +88,25 @@ void snapshot::events_after(sequence seq,
   if (seq >= seq_)
     return;
   const auto cursor = whole_order(store_.data(), store_.data().events);
-  for (cursor->Seek(keys::number(seq + 1)); seq++ < seq_; cursor->Next()) {
-    if (!is_within(*cursor, keys::number(seq)))
-      throw read_failure{fmt::format("the store is damaged: event {} is missing", seq)};
-    if (!visit(cursor->value().ToStringView()))
+  for (cursor->Seek(keys::number(seq + 1)); seq < seq_; cursor->Next()) {
+    const auto next =
+        is_within(*cursor, "") ? keys::last_number(cursor->key().ToStringView()) : seq_ + 1;
+    if (next != seq + 1 && next > horizon_of(store_))
+      throw missing_event(seq + 1);
+    seq = next;
+    if (seq > seq_ || !visit(cursor->value().ToStringView()))
       return;
   }
 }
 
 value snapshot::event(sequence seq) const {
   std::string bytes;
-  check(store_.data().db->Get({}, store_.data().events, keys::number(seq), &bytes));
+  const auto status = store_.data().db->Get({}, store_.data().events, keys::number(seq), &bytes);
+  if (status.IsNotFound() && seq >= horizon_of(store_))
+    throw missing_event(seq);
+  if (status.IsNotFound())
+    return {};
+  check(status);
   return decode_stored<value>(bytes);
 }
 
@@ -104,6 +116,7 @@ std::vector<sequence> snapshot::events_about(std::string_view term) const {
 
 std::vector<sequence> snapshot::events_under(std::string_view prefix) const {
   std::vector<sequence> found;
+  const auto horizon = horizon_of(store_);
   const auto range = keys::about_any(prefix);
   const auto cursor = whole_order(store_.data(), store_.data().index);
   for (cursor->Seek(range); is_within(*cursor, range); cursor->Next()) {
@@ -111,7 +124,8 @@ std::vector<sequence> snapshot::events_under(std::string_view prefix) const {
     if (commit > seq_)
       continue;
     for (const auto offset : decode_stored<std::vector<sequence>>(cursor->value().ToStringView()))
-      found.push_back(commit + offset);
+      if (commit + offset >= horizon || store_.data().has_event(commit + offset))
+        found.push_back(commit + offset);
   }
   return found;
 }

@@ -5,6 +5,7 @@
 #include "storage/keys.hpp"
 #include "storage/layout_cache.hpp"
 #include "storage/plan_index.hpp"
+#include "storage/retention.hpp"
 
 namespace muster::storage {
 
@@ -45,6 +46,7 @@ void store::load() {
   if (last != durable_)
     throw read_failure{fmt::format("the store is damaged: its events end at {}, and its head at {}",
                                    last, durable_.load())};
+  data_->check_end(last);
 
   const iterator index{data_->db->NewIterator({}, data_->index)};
   for (index->Seek(keys::eras); is_within(*index, keys::eras); index->Next())
@@ -53,16 +55,22 @@ void store::load() {
 
 result<snapshot> store::at(moment when, timestamp now) const {
   const sequence durable = durable_;
+  const auto as_of = [this](sequence seq) -> result<snapshot> {
+    if (const auto horizon = horizon_of(*this); seq < horizon)
+      return fail("that moment has been pruned: the store reaches back to {} (seq:{})",
+                  latest().event(horizon)["time"].text(), horizon);
+    return snapshot{*this, seq};
+  };
   if (const auto* seq = std::get_if<sequence>(&when)) {
     if (*seq > durable)
       return fail("there is no event {} yet: the journal ends at seq:{}", *seq, durable);
-    return snapshot{*this, *seq};
+    return as_of(*seq);
   }
   const auto time = std::get<timestamp>(when);
   std::unique_lock lock{eras_mutex_};
   const auto era = era_of(eras_, time, now);
   if (!era)
-    return snapshot{*this, 0};
+    return as_of(0);
   auto seq = eras_[*era].follows;
   lock.unlock();
 
@@ -70,7 +78,7 @@ result<snapshot> store::at(moment when, timestamp now) const {
   index->SeekForPrev(keys::time(*era, time));
   if (is_within(*index, keys::times(*era)))
     seq = keys::last_number(index->value().ToStringView());
-  return snapshot{*this, std::min(seq, durable)};
+  return as_of(std::min(seq, durable));
 }
 
 result<snapshot> store::at(std::string_view when) const {

@@ -46,4 +46,21 @@ bool transaction::changes_anything() const {
   return false;
 }
 
+void transaction::each_event(
+    const std::function<void(std::string_view, std::string_view)>& visit) const {
+  for (const auto& event : events_)
+    visit(event.type, event.data);
+}
+
+std::size_t transaction::bytes() const {
+  constexpr std::size_t per_event = 160;
+  constexpr std::size_t per_key = 48;
+  auto sum = discarded_.size() * per_key;
+  for (const auto& event : events_)
+    sum += per_event + event.data.size() + event.about.size() * per_key;
+  for (const auto& [key, one] : entries_)
+    sum += one.wanted ? per_key + one.wanted->size() : 0;
+  return sum;
+}
+
 }  // namespace muster::storage

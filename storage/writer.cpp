@@ -7,6 +7,7 @@
 
 #include "messages/event.hpp"
 #include "storage/database.hpp"
+#include "storage/disk_reserve.hpp"
 #include "storage/keys.hpp"
 
 namespace muster::storage {
@@ -103,6 +104,9 @@ sequence writer::add(const transaction& decided) {
     written_[slot_of(key)] = written_[slot_of(parts_of(key).first)] = first;
     keys_in_batch_[key] = first;
   }
+  const std::array families{data.index, data.records, data.events};
+  for (const auto& [from, key] : decided.discarded_)
+    batch_->Delete(families.at(std::to_underlying(from)), key);
   return first;
 }
 
@@ -110,26 +114,36 @@ std::size_t writer::bytes() const {
   return batch_->GetDataSize();
 }
 
+result<> writer::write(rocksdb::WriteBatch& batch, commit_gate* gate) {
+  if (auto allowed = gate == nullptr ? result<>{} : gate->may_write(); !allowed)
+    return allowed;
+  const auto& data = store_.data();
+  batch.Put(data.index, keys::time(eras_.size() - 1, next_.time), keys::number(next_.seq));
+  batch.Put(data.index, keys::head, encode(next_));
+  if (lacked_space_)
+    data.db->Resume().PermitUncheckedError();
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  const auto status = data.db->Write(options, &batch);
+  lacked_space_ = status.IsNoSpace();
+  if (lacked_space_)
+    return fail(error_kind::unavailable, "{}, and it is freeing its reserve; try again: {}",
+                disk_is_full, status.ToString());
+  if (!status.ok())
+    return fail(error_kind::unavailable,
+                "cannot write the journal: {}; mend that and restart musterd", status.ToString());
+  data.note_end(next_.seq);
+  return gate == nullptr ? result<>{} : gate->written(next_.seq, batch.Data());
+}
+
 result<std::vector<record_change>> writer::finish(commit_gate* gate) {
   const auto batch = std::move(batch_);
   const auto written = std::exchange(keys_in_batch_, {});
-  const auto note = [this](const result<>& outcome) {
-    if (!outcome)
-      broken_ = outcome.error();
-  };
-  if (has_commits() && !broken_ && gate != nullptr)
-    note(gate->may_write());
-  if (has_commits() && !broken_) {
-    const auto& data = store_.data();
-    batch->Put(data.index, keys::time(eras_.size() - 1, next_.time), keys::number(next_.seq));
-    batch->Put(data.index, keys::head, encode(next_));
-    rocksdb::WriteOptions options;
-    options.sync = true;
-    if (const auto status = data.db->Write(options, batch.get()); !status.ok())
-      note(fail(error_kind::unavailable,
-                "cannot write the journal: {}; mend that and restart musterd", status.ToString()));
-    else if (gate != nullptr)
-      note(gate->written(next_.seq, batch->Data()));
+  if (const auto stored = has_commits() && !broken_ ? write(*batch, gate) : result<>{}; !stored) {
+    eras_ = store_.eras_;
+    if (stored.error().message.starts_with(disk_is_full))
+      return pass(stored);
+    broken_ = stored.error();
   }
   if (broken_)
     return std::unexpected{*broken_};

@@ -65,7 +65,10 @@ def ask_for_stream(url: str, token: str, must_lead: bool) -> Message:
         sys.exit(f"the token would travel to {url} in the clear; use https")
     if must_lead:
         link.request("GET", "/readyz")
-        if link.getresponse().read() != b"ok\n":
+        readiness = link.getresponse()
+        readiness.read()
+        # A hub with a full disk still leads.
+        if readiness.status not in (200, 507):
             raise http.client.HTTPException(f"{url} has no lease")
     link.request("GET", "/api/v1/events/stream", headers={"Authorization": f"Bearer {token}"})
     reply = link.getresponse()
@@ -119,7 +122,7 @@ def events_after(seen: int, stream: Message) -> Iterator[Message]:
                 if head["seq"] < seen:
                     sys.exit(f"the journal ends at event {head['seq']}, before {seen}")
                 yield from events
-                seen += len(events)
+                seen = events[-1]["seq"] if events else seen
                 behind = seen < head["seq"]
                 continue
             message = unpack(live.recv_multipart()[1])

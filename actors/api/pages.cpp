@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/disk_reserve.hpp"
+
 namespace muster::api {
 namespace {
 
@@ -46,10 +48,15 @@ http_reply page_for(const hub_context& hub, const http_request& request) {
                         {"Cross-Origin-Resource-Policy", "same-origin"},
                         {"Referrer-Policy", "no-referrer"},
                         {"X-Content-Type-Options", "nosniff"}}};
-  const bool is_well = request.path == "/healthz" || hub.journal.takes_changes();
-  return {.status = is_well ? 200U : 503U,
+  const auto ready = request.path == "/healthz" ? result<>{} : hub.journal.readiness();
+  const bool is_full = !ready && ready.error().message.starts_with(storage::disk_is_full);
+  return {.status = ready     ? 200U
+                    : is_full ? 507U
+                              : 503U,
           .content_type = "text/plain; charset=utf-8",
-          .body = is_well ? "ok\n" : "the journal takes no changes\n",
+          .body = ready     ? "ok\n"
+                  : is_full ? fmt::format("{}\n", storage::disk_is_full)
+                            : "the journal takes no changes\n",
           .headers = {{"Cache-Control", "no-store"}}};
 }
 

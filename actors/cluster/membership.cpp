@@ -8,6 +8,7 @@
 
 #include "actors/support/subsystem.hpp"
 #include "config/files.hpp"
+#include "runtime/process/anew.hpp"
 #include "runtime/process/system.hpp"
 
 namespace muster::cluster {
@@ -184,26 +185,10 @@ result<> write_client_file(const settings& config, const value& info) {
 }
 
 void restart(std::string_view why) {
-  static std::mutex only_once;
-  only_once.lock();
   if (is_stopping())
     ::_exit(0);
   log::warn("starting anew: {}", why);
-  std::vector<std::string> words;
-  std::ifstream line{"/proc/self/cmdline"};
-  for (std::string word; std::getline(line, word, '\0');)
-    words.push_back(word);
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (auto& word : words)
-    arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  ::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-  // By its path if that is still there, so that the process keeps its name.
-  std::error_code ignored;
-  ::execv(fs::read_symlink("/proc/self/exe", ignored).c_str(), arguments.data());
-  ::execv("/proc/self/exe", arguments.data());
-  ::_exit(1);
+  start_anew();
 }
 
 }  // namespace muster::cluster

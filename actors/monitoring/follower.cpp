@@ -13,6 +13,12 @@ constexpr std::chrono::milliseconds first_pause{500};
 constexpr sequence max_read = 10'000;
 constexpr std::size_t max_batch_bytes = 1 << 20;
 
+struct event_number {
+  sequence seq = 0;
+
+  static void fields(auto& self, auto&& field) { field("seq", self.seq); }
+};
+
 }  // namespace
 
 bool has_topic(const std::vector<std::string>& topics, std::string_view packed_event) {
@@ -40,7 +46,9 @@ result<sequence> follower::advance(sequence from) const {
       events.push_back(storage::decode_stored<value>(packed));
       bytes += packed.size();
     }
-    return ++last < from + max_read && events.size() < max_batch && bytes < max_batch_bytes;
+    // Retention leaves gaps.
+    last = storage::decode_stored<event_number>(packed).seq;
+    return last < from + max_read && events.size() < max_batch && bytes < max_batch_bytes;
   });
   if (const auto delivered = events.empty() ? result<>{} : orders_.deliver(events); !delivered)
     return pass(delivered);

@@ -12,6 +12,7 @@
 #include "actors/api/api.hpp"
 #include "actors/boot/boot.hpp"
 #include "actors/cabling/cabling.hpp"
+#include "actors/care/care.hpp"
 #include "actors/cluster/cluster.hpp"
 #include "actors/cray/cray.hpp"
 #include "actors/discovery/discovery.hpp"
@@ -26,6 +27,7 @@
 #include "actors/support/lent_rules.hpp"
 #include "runtime/http/tls.hpp"
 #include "runtime/process/system.hpp"
+#include "storage/disk_reserve.hpp"
 
 namespace muster {
 namespace {
@@ -34,7 +36,7 @@ namespace {
 constexpr std::array subsystem_makers{
     layouts::make,     hardware::make, discovery::make, health::make, power::make,
     remediation::make, cabling::make,  boot::make,      fabric::make, incidents::make,
-    monitoring::make,  cray::make,     api::make};
+    monitoring::make,  care::make,     cray::make,      api::make};
 
 struct scheduler_config : caf::actor_system_config {
   scheduler_config() {
@@ -63,7 +65,8 @@ class running_hub final : public hub {
     journal_.stop();
   }
 
-  result<> start(cluster::post held) {
+  result<> start(cluster::post held, std::shared_ptr<storage::disk_reserve> reserve) {
+    journal_.draw_on(std::move(reserve));
     ::unlink(client_file_.c_str());
     context_.lent = std::make_shared<lent_rules>();
     if (auto started = subsystems_.emplace_back(cluster::make(context_, std::move(held)))->start();
@@ -109,6 +112,7 @@ result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
   std::error_code ignored;
   if (std::filesystem::create_directories(data_dir, ignored))
     ::chmod(data_dir.c_str(), 0700);
+  auto reserve = std::make_shared<storage::disk_reserve>(data_dir, config.store.reserve);
   auto store = storage::store::open(data_dir, storage::store::access::write);
   if (!store)
     return pass(store);
@@ -117,7 +121,7 @@ result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
     return pass(keys);
   auto running = std::make_unique<running_hub>(data_dir + "/client.json", std::move(config),
                                                std::move(*store), *keys);
-  if (const auto started = running->start(std::move(held)); !started)
+  if (const auto started = running->start(std::move(held), std::move(reserve)); !started)
     return pass(started);
   return running;
 }

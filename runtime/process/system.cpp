@@ -18,11 +18,13 @@ namespace {
 
 std::atomic<bool> has_had_stop = false;
 
-sigset_t stop_signals() {
+sigset_t stop_signals(bool with_hangup = false) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  if (with_hangup)
+    sigaddset(&signals, SIGHUP);
   return signals;
 }
 
@@ -91,6 +93,20 @@ void wait_for_stop() {
   int received = 0;
   ::sigwait(&signals, &received);
   has_had_stop = true;
+}
+
+void block_stop_and_hangup() {
+  const auto signals = stop_signals(true);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+bool wait_for_hangup() {
+  const auto signals = stop_signals(true);
+  int received = 0;
+  ::sigwait(&signals, &received);
+  if (received != SIGHUP)
+    has_had_stop = true;
+  return received == SIGHUP;
 }
 
 bool is_stopping() {

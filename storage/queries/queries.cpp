@@ -11,6 +11,7 @@
 #include "storage/queries/repair_views.hpp"
 #include "storage/queries/room_views.hpp"
 #include "storage/queries/scratch_views.hpp"
+#include "storage/queries/store_views.hpp"
 
 namespace muster::storage {
 namespace {
@@ -129,6 +130,13 @@ std::vector<route> query_routes(const store& source) {
                       {"seq", view.seq()},
                       {"time", view.seq() == 0 ? value{} : view.event(view.seq())["time"]}});
   });
+  const auto of_store = [&source](reply (*answer)(const store&)) {
+    return [&source, answer](const api_call&, const api_responder& respond) {
+      respond(guarded([&] { return answer(source); }));
+    };
+  };
+  routes.push_back({"GET", "/store", role::viewer, {}, of_store(show_store)});
+  routes.push_back({"GET", "/store/verify", role::admin, {}, of_store(verify_store)});
   return routes;
 }
 

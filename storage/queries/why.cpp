@@ -44,6 +44,8 @@ class story {
   void add(sequence start) {
     for (std::set<sequence> due{start}; !due.empty() && told_.size() < max_steps;) {
       const auto linked = view_.event(due.extract(*due.rbegin()).value());
+      if (linked.is_null())
+        continue;
       std::vector<const value*> share;
       for (const auto& [seq, own] : own_)
         if (own["commit"] == linked["commit"])

@@ -1,3 +1,4 @@
 muster_library(commands queries config runtime_http runtime_process runtime_redfish runtime_snmp)
 target_link_libraries(commands PUBLIC runtime_artifacts PkgConfig::zstd check_config fabric_config)
+target_link_libraries(commands PUBLIC care_rules power_rules remediation_rules)
 muster_program(muster commands)

@@ -62,7 +62,7 @@ commands all_commands() {
         power_commands,  layout_commands,   fabric_commands,    health_commands,
         agent_commands,  queue_commands,    scratch_commands,   dump_commands,
         export_commands, import_commands,   webhook_commands,   cluster_commands,
-        token_commands,  nodeset_commands,  probe_commands,     reference_commands})
+        store_commands, doctor_commands, token_commands,  nodeset_commands,  probe_commands,     reference_commands})
     std::ranges::move(group(), std::back_inserter(all));
   return all;
 }

@@ -98,7 +98,8 @@ result<http::fetch_request> request_to_hub(bool only_reads = false) {
                                     .ca_file = one.ca_file,
                                     .pin = one.pin,
                                     .timeout = probe_timeout});
-      if (got && got->status == 200)
+      // A hub with a full disk still takes holds and power off.
+      if (got && (got->status == 200 || got->status == 507))
         return chosen(one);
       without_lease = got ? &one : without_lease;
     }
@@ -143,7 +144,7 @@ result<std::string> call_hub(std::string_view method, std::string_view path,
   request->method = method;
   request->url += path;
   request->timeout = path == "/events/wait" ? longest_poll
-                     : method == "GET"      ? longest_query
+                     : method == "GET" && path != "/store/verify" ? longest_query
                                             : longest_change;
   if (method == "GET" || upload != nullptr) {
     request->url += query_of(parameters);

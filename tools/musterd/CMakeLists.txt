@@ -1,2 +1,3 @@
-muster_program(musterd root)
+muster_library(hub_settings config care_rules)
+muster_program(musterd hub_settings root)
 add_dependencies(musterd muster-sweep)

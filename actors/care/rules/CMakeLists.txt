@@ -1,0 +1,1 @@
+muster_library(care_rules storage check_config runtime_crypto runtime_http runtime_process)
