@@ -1,0 +1,46 @@
+// One life of the hub, from a start to a crash. Each part has the product's own rules, and does
+// for them what their actors do.
+#pragma once
+
+#include "actors/remediation/rules/review.hpp"
+#include "messages/controller_calls.hpp"
+#include "tests/faults/paper_journal.hpp"
+#include "tests/faults/paper_room.hpp"
+
+namespace muster::faults {
+
+inline constexpr std::uint64_t repair_budget = 2;
+
+class hub_part {
+ public:
+  virtual ~hub_part() = default;
+  virtual void tick() = 0;
+  virtual void follow(const changes& news) = 0;
+};
+
+struct paper_hub {
+  world& time;
+  paper_room& room;
+  paper_journal& journal;
+  const remediation::repair_rules& rules;
+  /// A signal has reached a controller, or a batch's command has begun.
+  std::function<void(std::uint64_t operation, int node, power_signal)> on_signal;
+  std::function<void(std::uint64_t batch)> on_command;
+
+  std::function<void(visit_request)> request_visit;
+  std::vector<std::unique_ptr<hub_part>> parts;
+};
+
+remediation::repair_rules usual_rules();
+/// The plan, the login and the agents' identities.
+void set_up(paper_journal& journal);
+/// What an operator does about a blade that has come with another certificate.
+result<value> trust(transaction& change, const api_call& call);
+
+std::unique_ptr<hub_part> hardware_part(paper_hub& hub);
+std::unique_ptr<hub_part> health_part(paper_hub& hub);
+std::unique_ptr<hub_part> power_part(paper_hub& hub);
+std::unique_ptr<hub_part> repair_part(paper_hub& hub);
+std::unique_ptr<hub_part> incident_part(paper_hub& hub);
+
+}  // namespace muster::faults
