@@ -7,3 +7,4 @@ include(cmake/targets.cmake)
 
 enable_testing()
 muster_add_folders()
+include(cmake/install.cmake)

@@ -20,6 +20,12 @@ if(MUSTER_SANITIZE)
   add_link_options(-fsanitize=${MUSTER_SANITIZE})
 endif()
 
+option(MUSTER_FUZZ "Build muster-fuzz, which takes clang" OFF)
+if(MUSTER_FUZZ)
+  # The warnings are g++'s to give.
+  add_compile_options(-fsanitize=fuzzer-no-link -w)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1

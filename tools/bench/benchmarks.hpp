@@ -13,6 +13,7 @@ enum class effort { full, quick };
 std::vector<figure> discover(effort size);
 std::vector<figure> rewalk(effort size);
 std::vector<figure> scale(effort size);
+std::vector<figure> soak(effort size);
 std::vector<figure> past(effort size);
 std::vector<figure> incident_causes(effort size);
 std::vector<figure> console(effort size);

@@ -20,6 +20,7 @@ struct benchmark {
 constexpr auto benchmarks = std::to_array<benchmark>({{"discover", discover},
                                                       {"rewalk", rewalk},
                                                       {"scale", scale},
+{"soak", soak},
                                                       {"past", past},
                                                       {"incidents", incident_causes},
                                                       {"console", console},
@@ -69,12 +70,13 @@ int run(int count, char** arguments) {
   std::vector<std::string> known(benchmarks.size());
   std::ranges::transform(benchmarks, known.begin(), &benchmark::name);
   auto names = known;
+  std::erase(names, "soak");
   bool quick = false;
   report results;
   CLI::App app{"Measures Muster beside its baselines, and fails if a target is missed.",
                "muster-bench"};
   app.set_version_flag("--version", MUSTER_VERSION);
-  app.add_option("NAME", names, "The default is all of them")->check(CLI::IsMember(known));
+  app.add_option("NAME", names, "The default is all but soak")->check(CLI::IsMember(known));
   app.add_flag("--quick", quick, "Take small sizes, whose ratios are rough");
   app.add_option_function<std::string>(
       "--url", compare_with_hsm,

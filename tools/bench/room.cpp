@@ -56,6 +56,11 @@ std::string room::plan() const {
   return plan_of(nodes(), port_suffix());
 }
 
+void room::order(std::vector<std::string> words) const {
+  words.insert(words.begin(), {sibling("muster-sim"), "--dir", files_ / "sim"});
+  output_of(std::move(words));
+}
+
 void room::warm_up() const {
   std::vector<visit> greetings(controllers_);
   for (std::size_t index = 0; index < controllers_; ++index)

@@ -32,6 +32,8 @@ class room {
   /// As CSV.
   std::string plan() const;
 
+  /// One of muster-sim's commands.
+  void order(std::vector<std::string> words) const;
   /// Has each controller make its key, which it does at first contact, and forgets that traffic.
   void warm_up() const;
   /// The simulator's counts of connections and requests, which then start again.

@@ -1,0 +1,10 @@
+muster_library(fuzz_targets check_config fabric_config runtime_redfish runtime_ssdp)
+target_sources(fuzz_targets PRIVATE ../../redfish/machine.cpp)
+if(MUSTER_FUZZ)
+  muster_program(muster-fuzz fuzz_targets)
+  target_link_options(muster-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  # So that it is compiled and linted in every build.
+  add_library(fuzz_entry OBJECT main.cpp)
+  target_link_libraries(fuzz_entry PRIVATE fuzz_targets)
+endif()
