@@ -16,8 +16,8 @@ using family = transaction::family;
 constexpr std::size_t keys_per_commit = 20'000;
 
 /// Where each part has been, and under which name a location went, are kept for good.
-constexpr std::string_view lasting_events[] = {
-    "part.", "node.replaced", "controller.replaced", "location.", "image.added"};
+constexpr std::string_view lasting_events[] = {"part.", "node.replaced", "controller.replaced",
+                                               "location.", "image.added"};
 constexpr std::string_view lasting_tables[] = {"inventory", "serial", "location", "failure"};
 
 bool lasts(std::string_view packed_event) {
@@ -63,8 +63,9 @@ class sweep {
     for (cursor->Seek(range); goes_on(*cursor, range); cursor->Next()) {
       const auto first = keys::last_number(cursor->key().ToStringView());
       if (first < horizon_ &&
-          std::ranges::none_of(decode_stored<std::vector<sequence>>(cursor->value().ToStringView()),
-                               [&](sequence offset) { return data_.has_event(first + offset); }))
+          std::ranges::none_of(
+              decode_stored<std::vector<sequence>>(cursor->value().ToStringView()),
+              [&](sequence offset) { return data_.has_event(first + offset); }))
         take(family::index, cursor->key().ToString());
     }
   }

@@ -1,5 +1,6 @@
 // The hub's side of a backup: one moment of its data, as hard links in a folder of its own, from
-// which the command line fetches the files. The hub need not be able to write where the backup goes.
+// which the command line fetches the files. The hub need not be able to write where the backup
+// goes.
 #pragma once
 
 #include <mutex>

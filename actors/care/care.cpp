@@ -37,8 +37,9 @@ class care_subsystem final : public subsystem {
     if (const auto ready = hub_.journal.readiness(); !ready)
       found.push_back({severity::fault, "journal", ready.error().message,
                        "make room on the disk, or see the hub's log and `muster cluster status`"});
-    std::ranges::move(examine_store(hub_.store.latest(), hub_.keys.secrets(), storage::wall_clock()),
-                      std::back_inserter(found));
+    std::ranges::move(
+        examine_store(hub_.store.latest(), hub_.keys.secrets(), storage::wall_clock()),
+        std::back_inserter(found));
     return to_json(rows_of(std::move(found)));
   }
 

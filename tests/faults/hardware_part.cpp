@@ -34,7 +34,9 @@ class hardware_rules final : public hub_part, private supervisor_effects {
                    std::vector<std::string> restarting) override {
     hub_.journal.update<roster_change>(
         "muster",
-        [=](transaction& read) { return change_of_roster(read.unchecked(), known.get(), restarting); },
+        [=](transaction& read) {
+          return change_of_roster(read.unchecked(), known.get(), restarting);
+        },
         [this](result<roster_change> change, sequence) { tell(roster_loaded{std::move(change)}); });
   }
 
@@ -43,8 +45,9 @@ class hardware_rules final : public hub_part, private supervisor_effects {
   }
 
   void start_controller(saved_controller saved) override {
-    auto& machine = controllers_.try_emplace(saved.xname, saved, timing{30s, 3min}, controllers_.size())
-                        .first->second;
+    auto& machine =
+        controllers_.try_emplace(saved.xname, saved, timing{30s, 3min}, controllers_.size())
+            .first->second;
     carry_out(saved.xname, machine.start(hub_.time.now()));
   }
 
@@ -99,7 +102,10 @@ class hardware_rules final : public hub_part, private supervisor_effects {
     const int number = number_of(xname);
     const auto got = std::make_shared<std::expected<T, failure>>();
     hub_.room.call(
-        number, [got, number, work = std::move(work), &room = hub_.room] { *got = work(room.node(number)); },
+        number,
+        [got, number, work = std::move(work), &room = hub_.room] {
+          *got = work(room.node(number));
+        },
         [=, this](bool was_answered) {
           if (!was_answered)
             *got = std::unexpected{failure{failure_kind::unreachable, "no answer"}};
@@ -114,7 +120,8 @@ class hardware_rules final : public hub_part, private supervisor_effects {
 
   void perform(const std::string& xname, const ask_observation& asked) {
     ask<observed, observation>(
-        xname, [=, &room = hub_.room](const paper_node& one) -> std::expected<observation, failure> {
+        xname,
+        [=, &room = hub_.room](const paper_node& one) -> std::expected<observation, failure> {
           if (one.pin != asked.to.pin)
             return std::unexpected{failure{failure_kind::certificate, "another key"}};
           auto seen = room.observe(number_of(xname));

@@ -29,7 +29,8 @@ class health_rules final : public hub_part, private surroundings {
     tell(facts_changed{nodes_to_watch(view)});
     scratch_restored stored;
     view.each<scratch_record>([&](auto, auto one) { stored.records.push_back(std::move(one)); });
-    view.each<scratch_debt>([&](auto node, auto one) { stored.debts.emplace(node, std::move(one)); });
+    view.each<scratch_debt>(
+        [&](auto node, auto one) { stored.debts.emplace(node, std::move(one)); });
     tell(std::move(stored));
     hub.room.to_hub = [this](const link_arrival& arrival) {
       tell(std::make_shared<std::vector<link_arrival>>(1, arrival));

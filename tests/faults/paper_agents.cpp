@@ -46,9 +46,10 @@ void paper_room::say(int number, kind what, const agent_message& message) {
   if (one.peer.empty() || loses(number))
     return;
   one.last_up = std::max(one.last_up, world_.now() + world_.latency());
-  world_.post_later(
-      std::chrono::ceil<duration>(one.last_up - world_.now()),
-      [this, arrival = link_arrival{what, xname_of(number), one.peer, message}] { to_hub(arrival); });
+  world_.post_later(std::chrono::ceil<duration>(one.last_up - world_.now()),
+                    [this, arrival = link_arrival{what, xname_of(number), one.peer, message}] {
+                      to_hub(arrival);
+                    });
 }
 
 void paper_room::send(int number, const std::string& peer, const hub_message& message) {

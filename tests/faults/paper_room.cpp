@@ -149,8 +149,8 @@ void paper_room::mishap(int number) {
     default:
       const auto action = static_cast<check_action>(
           world_.chance(0.5) ? std::to_underlying(check_action::reboot) : world_.between(0, 5));
-      one.failures = {{"file:memory", "memory", check_verdict::failed, action, "", "", "bad", false,
-                       10}};
+      one.failures = {
+          {"file:memory", "memory", check_verdict::failed, action, "", "", "bad", false, 10}};
       one.is_incurable = world_.chance(0.3);
       world_.note(fmt::format("n{} falls sick, for {}", number, name_of(action)));
   }
@@ -169,8 +169,8 @@ void paper_room::start_job() {
   const job_on_node job{std::to_string(++last_number_), 1000};
   std::vector<std::string> names;
   for (int number = 1; number <= node_count; ++number)
-    if (auto& one = node(number);
-        one.job.empty() && one.phase == life::running && !is_drained(number) && world_.chance(0.3)) {
+    if (auto& one = node(number); one.job.empty() && one.phase == life::running &&
+                                  !is_drained(number) && world_.chance(0.3)) {
       one.job = job.id;
       names.push_back(fmt::format("n{}", number));
     }

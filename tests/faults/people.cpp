@@ -44,7 +44,9 @@ void people::hold(int node, bool is_wanted) {
   }
   run(
       "health down", call,
-      [this](auto& change, auto& asked) { return health::hold_nodes(change, asked, hub_.time.wall()); },
+      [this](auto& change, auto& asked) {
+        return health::hold_nodes(change, asked, hub_.time.wall());
+      },
       [this, node](sequence) { told_.holds.insert(node); });
 }
 
@@ -98,16 +100,18 @@ void people::interfere() {
     case 5:
       return power(set);
     case 6:
-      return run("request", {{"set", set}, {"actions", std::string{actions.at(dice.between(0, 3))}}},
+      return run("request",
+                 {{"set", set}, {"actions", std::string{actions.at(dice.between(0, 3))}}},
                  [this](auto& change, auto& call) {
                    return remediation::request_actions(change, call, hub_.rules, hub_.time.wall());
                  });
     case 7:
       return run("queue cancel", {{"set", set}}, remediation::cancel_requests);
     case 8:
-      return run("queue pause or resume", {}, [pauses = dice.chance(0.3)](auto& change, auto& call) {
-        return remediation::pause_queue(change, call, pauses);
-      });
+      return run("queue pause or resume", {},
+                 [pauses = dice.chance(0.3)](auto& change, auto& call) {
+                   return remediation::pause_queue(change, call, pauses);
+                 });
     default:
       return run("power cancel", {}, [](transaction& change, const api_call&) {
         for (const auto number : storage::ledger_in(change.unchecked()).open)
@@ -125,12 +129,15 @@ void people::tidy() {
     const auto xname = xname_of(node);
     if (view.get<lock_record>(xname).value_or(lock_record{}).locked)
       return lock(node, false);
-    if (view.get<health_record>(xname).value_or(health_record{}).hold_of(operator_name) != nullptr) {
+    if (view.get<health_record>(xname).value_or(health_record{}).hold_of(operator_name) !=
+        nullptr) {
       told_.holds.erase(node);
       return run("health up", {{"set", set_of(node)}, {"owner", operator_name}},
                  health::release_nodes);
     }
-    if (!view.get<controller_record>(parent_of(xname)).value_or(controller_record{}).offered_pin.empty())
+    if (!view.get<controller_record>(parent_of(xname))
+             .value_or(controller_record{})
+             .offered_pin.empty())
       return run("credentials trust", {{"set", set_of(node)}}, trust, [this, xname](sequence) {
         hub_.request_visit({visit_request::kind::rescan, {std::string{parent_of(xname)}}});
       });

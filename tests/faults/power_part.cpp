@@ -9,11 +9,12 @@ using namespace power;
 class power_rules final : public hub_part {
  public:
   explicit power_rules(paper_hub& hub) : hub_{hub} {
-    update([&time = hub.time](transaction& change) { cancel_stale_operations(change, time.wall()); },
-           [this] {
-             has_begun_ = true;
-             look();
-           });
+    update(
+        [&time = hub.time](transaction& change) { cancel_stale_operations(change, time.wall()); },
+        [this] {
+          has_begun_ = true;
+          look();
+        });
   }
 
   void tick() override {
@@ -86,8 +87,9 @@ class power_rules final : public hub_part {
     hub_.room.call(
         node, [=, &room = hub_.room] { *got = room.signal(node, signal); },
         [=, this](bool was_answered) {
-          tell(number, carried_out{asked.node,
-                                   was_answered ? *got : receipt{receipt::kind::unknown, "no answer"}});
+          tell(number,
+               carried_out{asked.node,
+                           was_answered ? *got : receipt{receipt::kind::unknown, "no answer"}});
         });
   }
 
@@ -101,8 +103,9 @@ class power_rules final : public hub_part {
   }
 
   void perform(std::uint64_t number, const store_outcomes& asked) {
-    update([=, this](auto& change) { record_outcomes(change, number, asked.tasks, hub_.time.wall()); },
-           [=, this] { tell(number, outcomes_stored{}); });
+    update(
+        [=, this](auto& change) { record_outcomes(change, number, asked.tasks, hub_.time.wall()); },
+        [=, this] { tell(number, outcomes_stored{}); });
   }
 
   void perform(std::uint64_t number, const refresh& asked) {

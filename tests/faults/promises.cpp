@@ -22,8 +22,9 @@ void promises::after_commit(const changes& news) const {
   };
   if (touches(health_record::table))
     for (const int node : holds)
-      require(view.get<health_record>(xname_of(node)).value_or(health_record{}).hold_of(operator_name) !=
-                  nullptr,
+      require(view.get<health_record>(xname_of(node))
+                      .value_or(health_record{})
+                      .hold_of(operator_name) != nullptr,
               "a person's hold on n{} has gone", node);
   if (!touches(repair_request::table))
     return;
@@ -46,8 +47,8 @@ void promises::before_signal(std::uint64_t operation, int node, power_signal sig
   // A signal whose intent was stored before the lock is on its way already.
   require(!locks.contains(node) || view.find(power_task::table, key).version < locks[node],
           "n{} gets {} while it is locked", node, name_of(signal));
-  require(signals_.emplace(operation, node, signal).second, "n{} gets {} twice in operation {}", node,
-          name_of(signal), operation);
+  require(signals_.emplace(operation, node, signal).second, "n{} gets {} twice in operation {}",
+          node, name_of(signal), operation);
   if (signal != power_signal::restart && signal != power_signal::on)
     return;
   view.each<batch_record>([&](auto, const batch_record& batch) {

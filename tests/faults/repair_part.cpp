@@ -45,13 +45,15 @@ class repair_rules_part final : public hub_part, private surroundings {
     if (!record.command.empty()) {
       hub_.on_command(batch.number);
       return hub_.time.post_later(hub_.time.between(1s, 10s), [this, number = batch.number] {
-        tell(batch_ended{number, {{hub_.time.chance(0.2) ? step_outcome::failed : step_outcome::done}}});
+        tell(batch_ended{number,
+                         {{hub_.time.chance(0.2) ? step_outcome::failed : step_outcome::done}}});
       });
     }
     if (record.action == "dump" && hub_.time.chance(0.7))
       hub_.journal.update<void>(
           "muster",
-          [node = record.nodes[0], request = record.requests[0], now = hub_.time.wall()](auto& change) {
+          [node = record.nodes[0], request = record.requests[0],
+           now = hub_.time.wall()](auto& change) {
             return record_dump(change, node, request, dump_record{node, 0, "", "", 1000, now});
           },
           [](const result<>&, sequence) {});

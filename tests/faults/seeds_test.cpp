@@ -1,4 +1,5 @@
-// MUSTER_SEEDS=FIRST-LAST runs other seeds than the quick set. A single seed prints all that happens.
+// MUSTER_SEEDS=FIRST-LAST runs other seeds than the quick set. A single seed prints all that
+// happens.
 #include <cstdlib>
 
 #include <boost/test/unit_test.hpp>

@@ -21,7 +21,10 @@ class simulation {
         one->follow(news);
     };
     room_.is_drained = [this](int node) {
-      return !journal_.latest().get<health_record>(xname_of(node)).value_or(health_record{}).holds.empty();
+      return !journal_.latest()
+                  .get<health_record>(xname_of(node))
+                  .value_or(health_record{})
+                  .holds.empty();
     };
     world_.after({}, [this] { start_hub(); });
     world_.after({}, [this] { each_second(); });
@@ -91,7 +94,8 @@ class simulation {
 
   void storm() {
     if (world_.strikes(fault::clock, 0.003)) {
-      const auto by = world_.between(3s, world_.chance(0.3) ? 48h : 5min) * (world_.chance(0.5) ? 1 : -1);
+      const auto by =
+          world_.between(3s, world_.chance(0.3) ? 48h : 5min) * (world_.chance(0.5) ? 1 : -1);
       world_.note(fmt::format("the clock steps by {} s", by / 1s));
       ++world_.tally["clock steps"];
       world_.step_clock(by);

@@ -36,7 +36,9 @@ class world {
  public:
   explicit world(std::uint64_t seed);
 
-  int between(int least, int most) { return least + static_cast<int>(dice_() % (most - least + 1)); }
+  int between(int least, int most) {
+    return least + static_cast<int>(dice_() % (most - least + 1));
+  }
   duration between(duration least, duration most);
   bool chance(double share) { return static_cast<double>(dice_() % 1'000'000) < share * 1e6; }
   /// Never, once the storm is over.

@@ -27,9 +27,7 @@ struct fixture : real_room {
     await_log(logged);
   }
 
-  std::int64_t chunk() {
-    return json("power reset cn1 --dry-run")["chunk"].integer();
-  }
+  std::int64_t chunk() { return json("power reset cn1 --dry-run")["chunk"].integer(); }
 
   finished check_config(const std::string& config) {
     return run({"musterd", "--check-config", "--data", dir / "hub", "--listen", "127.0.0.1:0",
@@ -50,7 +48,8 @@ void check_within(const value& then, const value& now, const std::string& path) 
     for (std::size_t index = 0; index < then.items().size(); ++index)
       check_within(then.items()[index], now.items()[index], fmt::format("{}[{}]", path, index));
   } else {
-    BOOST_TEST(to_json(then) == to_json(now), path << ": " << to_json(then) << " is now " << to_json(now));
+    BOOST_TEST(to_json(then) == to_json(now),
+               path << ": " << to_json(then) << " is now " << to_json(now));
   }
 }
 
@@ -79,8 +78,9 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
 
   const auto restore = "restore " + dir / "copy" + " --key ";
   BOOST_TEST(attempt("restore " + dir / "copy").errors.contains("--key FILE"));
-  BOOST_TEST(attempt(restore + dir.write("wrong", std::string(64, '1'))).errors.contains("another key"));
-  const auto image = fs::directory_iterator{dir / "copy/artifacts/images"}->path();
+  BOOST_TEST(
+      attempt(restore + dir.write("wrong", std::string(64, '1'))).errors.contains("another key"));
+  const auto image = fs::directory_iterator{dir / "copy/artifacts/images"} -> path();
   std::fstream{image, std::ios::in | std::ios::out} << 'x';
   BOOST_TEST(attempt(restore + dir / "old/secret.key").errors.contains("SHA-256 has changed"));
   BOOST_TEST(fs::is_empty(dir / "hub"));
@@ -95,7 +95,8 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
   BOOST_TEST(json("store")["epoch"].integer() > 1);
   muster("image verify vmlinuz");
   muster("rescan");
-  wait_until("the operation ends", [&] { return json("power operations 1")["finished"].boolean(); });
+  wait_until("the operation ends",
+             [&] { return json("power operations 1")["finished"].boolean(); });
   BOOST_TEST(node("cn6")["state"].text() == "On");
   BOOST_TEST(attempt("doctor").output.contains("repairs are paused, by restore"));
 }
@@ -116,7 +117,8 @@ BOOST_AUTO_TEST_CASE(retention_keeps_where_parts_have_been_and_says_how_far_it_r
   BOOST_TEST(attempt("nodes --at seq:3").errors.contains("the store reaches back to"));
   BOOST_TEST(muster("history " + serial + " --json") == story);
   BOOST_TEST(muster("why cn1").contains("old"));
-  for (const char* query : {"status", "events", "parts --suspects", "incidents", "layout show racks"})
+  for (const char* query :
+       {"status", "events", "parts --suspects", "incidents", "layout show racks"})
     muster(query);
   muster("store verify");
 }
@@ -148,7 +150,8 @@ BOOST_AUTO_TEST_CASE(sighup_takes_good_settings_and_keeps_the_old_ones_otherwise
   BOOST_TEST(chunk() == 9);
 
   const auto other = other_program();
-  reload(fmt::format("[power]\nchunk = 11\n[boot]\nlisten = '127.0.0.1:{}'", other->port()), "serving");
+  reload(fmt::format("[power]\nchunk = 11\n[boot]\nlisten = '127.0.0.1:{}'", other->port()),
+         "serving");
   BOOST_TEST(content_of(dir / "hub.err").contains("going back to the former settings"));
   BOOST_TEST(chunk() == 9);
   BOOST_TEST(stop_hub(SIGTERM) == 0);
@@ -156,7 +159,8 @@ BOOST_AUTO_TEST_CASE(sighup_takes_good_settings_and_keeps_the_old_ones_otherwise
 
 BOOST_AUTO_TEST_CASE(check_config_names_each_fault_and_its_mend_and_changes_nothing) {
   const auto other = other_program();
-  const auto found = check_config(fmt::format(R"([boot]
+  const auto found =
+      check_config(fmt::format(R"([boot]
       listen = "127.0.0.1:{}"
       [agents]
       listen = "192.0.2.77:7476"
@@ -169,7 +173,7 @@ BOOST_AUTO_TEST_CASE(check_config_names_each_fault_and_its_mend_and_changes_noth
       programs = "nowhere"
       [api]
       key = "hub.key")",
-                                              other->port(), dir.write("nhc.conf", "* || check_ps_service\n")));
+                               other->port(), dir.write("nhc.conf", "* || check_ps_service\n")));
   BOOST_TEST(found.status == 2);
   for (const char* text :
        {"boot.listen: another program has", "agents.listen: 192.0.2.77 is no address",
@@ -188,7 +192,8 @@ BOOST_AUTO_TEST_CASE(the_doctor_leads_from_an_empty_hub_on_and_finds_why_one_doe
   BOOST_TEST(attempt("doctor").output.contains("there is no login"));
   attempt("credentials set --user root", {"MUSTER_PASSWORD=Wrong"});
   start_sim({"--announce", client_info()["ssdp"].text()});
-  wait_until("a login is refused", [&] { return attempt("doctor").output.contains("is refused at x1000c0"); });
+  wait_until("a login is refused",
+             [&] { return attempt("doctor").output.contains("is refused at x1000c0"); });
   BOOST_TEST(attempt("doctor").status == 1);
   stop_hub(SIGTERM);
   fs::remove(dir / "hub/secret.key");
@@ -199,19 +204,22 @@ BOOST_AUTO_TEST_CASE(the_doctor_leads_from_an_empty_hub_on_and_finds_why_one_doe
 }
 
 BOOST_AUTO_TEST_CASE(the_installed_programs_work_away_from_the_build) {
-  const auto installed = run({"/usr/bin/env", "cmake", "--install",
-                              std::string{std::getenv("MUSTER_BIN")} + "/..", "--prefix", dir / "usr"});
+  const auto installed =
+      run({"/usr/bin/env", "cmake", "--install", std::string{std::getenv("MUSTER_BIN")} + "/..",
+           "--prefix", dir / "usr"});
   BOOST_REQUIRE_MESSAGE(installed.status == 0, installed.errors);
   for (const char* file :
        {"bin/muster-sweep", "bin/muster-agent-net", "lib/systemd/system/musterd.service",
         "share/man/man1/muster-backup.1", "share/man/man8/musterd.8", "share/muster/slurm/prolog",
         "share/bash-completion/completions/muster", "share/zsh/vendor-completions/_muster"})
     BOOST_TEST(!content_of(dir / "usr/" + file).empty(), file << " is not installed");
-  hub = spawn({dir / "usr/bin/musterd", "--data", dir / "hub", "--listen", "127.0.0.1:0", "--config",
-               dir / "usr/share/muster/examples/muster.toml"},
+  hub = spawn({dir / "usr/bin/musterd", "--data", dir / "hub", "--listen", "127.0.0.1:0",
+               "--config", dir / "usr/share/muster/examples/muster.toml"},
               "hub");
   await_log("serving");
-  BOOST_TEST(run({dir / "usr/bin/muster", "plan", "import", dir.write("plan.toml", usual_plan)}).status == 0);
+  BOOST_TEST(
+      run({dir / "usr/bin/muster", "plan", "import", dir.write("plan.toml", usual_plan)}).status ==
+      0);
   BOOST_TEST(json("nodes").items().size() == 8U);
 }
 

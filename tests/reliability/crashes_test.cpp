@@ -48,9 +48,9 @@ struct fixture : real_room {
     for (int own = 0; own < writers; ++own)
       threads.emplace_back([&, own] {
         for (auto& last = acknowledged.at(own);; ++last, ++count) {
-          const auto reply = client.call(
-              "POST", "/health/down",
-              fmt::format(R"({{"set": "cn[{}-{}]", "reason": "{}"}})", 2 * own + 1, 2 * own + 2, last + 1));
+          const auto reply = client.call("POST", "/health/down",
+                                         fmt::format(R"({{"set": "cn[{}-{}]", "reason": "{}"}})",
+                                                     2 * own + 1, 2 * own + 2, last + 1));
           if (!reply || reply->status != 200)
             return;
         }
@@ -106,7 +106,8 @@ struct fixture : real_room {
     }
     BOOST_REQUIRE(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0);
     fs::create_directory(dir / "hub");
-    BOOST_REQUIRE(run({"/sbin/mkfs.ext4", "-q", "-m0", "-b4096", dir / "disk", "400M"}).status == 0);
+    BOOST_REQUIRE(run({"/sbin/mkfs.ext4", "-q", "-m0", "-b4096", dir / "disk", "400M"}).status ==
+                  0);
     mount();
     return true;
   }
@@ -132,7 +133,8 @@ struct fixture : real_room {
   }
 
   void fill_disk() {
-    const descriptor file{::open((dir / "hub/other").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)};
+    const descriptor file{
+        ::open((dir / "hub/other").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)};
     for (off_t piece = 64 << 20; piece >= 4096;)
       if (::fallocate(file.get(), 0, ::lseek(file.get(), 0, SEEK_END), piece) != 0)
         piece /= 2;
@@ -200,7 +202,8 @@ BOOST_AUTO_TEST_CASE(a_write_that_finds_no_space_is_no_reason_to_restart) {
   const direct_client client{client_info()};
   int last = 0;
   const auto hold = [&] {
-    return client.call("POST", "/health/down", fmt::format(R"({{"set": "cn1", "reason": "{}"}})", ++last))
+    return client
+        .call("POST", "/health/down", fmt::format(R"({{"set": "cn1", "reason": "{}"}})", ++last))
         .value();
   };
   // The log's last block has some room.

@@ -90,16 +90,19 @@ struct fixture : real_room {
     const auto before = resident();
     for (int round = 0; round < 3; ++round) {
       wear();
-      BOOST_TEST(call("POST /health/down", with(R"({"set": "cn1", "reason": "*"})", number)(round)).status == 200U);
+      BOOST_TEST(call("POST /health/down", with(R"({"set": "cn1", "reason": "*"})", number)(round))
+                     .status == 200U);
     }
     BOOST_TEST((!can_weigh || resident() < before + allowance),
                "from " << before / mib << " to " << resident() / mib << " MiB");
   }
 
   static descriptor connect_to(const std::string& where, int kind) {
-    sockaddr_in address{AF_INET, htons(parse_endpoint(where).value().port), {htonl(INADDR_LOOPBACK)}};
+    sockaddr_in address{
+        AF_INET, htons(parse_endpoint(where).value().port), {htonl(INADDR_LOOPBACK)}};
     descriptor socket{::socket(AF_INET, kind | SOCK_CLOEXEC, 0)};
-    BOOST_REQUIRE(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
+    BOOST_REQUIRE(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) ==
+                  0);
     return socket;
   }
 
@@ -118,32 +121,44 @@ BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
   const auto* check_csv = "POST /plan/check?format=csv";
   const std::vector<limit> limits{
       {"a JSON body", 16 * mib, "POST /queue/resume",
-       [](std::size_t size) { return "{}" + std::string(size - 2, ' '); }, "at most 16777216 bytes"},
+       [](std::size_t size) { return "{}" + std::string(size - 2, ' '); },
+       "at most 16777216 bytes"},
       {"a reason", 256, "POST /locks", with(R"({"set": "cn8", "reason": "*"})"), "256"},
-      {"an owner", 64, "POST /health/down", with(R"({"set": "cn1", "reason": "r", "owner": "*"})"), "64"},
+      {"an owner", 64, "POST /health/down", with(R"({"set": "cn1", "reason": "r", "owner": "*"})"),
+       "64"},
       {"a token's name", 64, "POST /tokens", with(R"({"name": "*"})"), "64"},
-      {"a password", 256, "PUT /credentials", with(R"({"kind": "site", "user": "u", "password": "*"})"), "256"},
+      {"a password", 256, "PUT /credentials",
+       with(R"({"kind": "site", "user": "u", "password": "*"})"), "256"},
       {"a chunk", 1'000'000, "POST /power",
        with(R"({"set": "cn1", "action": "on", "dry_run": true, "chunk": *})", number), "1000000"},
       {"a stagger", 86'400, "POST /power",
-       with(R"({"set": "cn1", "action": "on", "dry_run": true, "stagger": "*s"})", number), "24 hours"},
+       with(R"({"set": "cn1", "action": "on", "dry_run": true, "stagger": "*s"})", number),
+       "24 hours"},
       {"a kernel's parameters", 4096, "PUT /boot",
        with(R"({"default": true, "kernel": "http://localhost/k", "params": "*"})"), "4096"},
       {"a kernel's URL", 2048, "PUT /boot",
-       with(R"({"default": true, "kernel": "http://localhost/*"})", [](auto size) { return letters(size - 17); }), "2048"},
+       with(R"({"default": true, "kernel": "http://localhost/*"})",
+            [](auto size) { return letters(size - 17); }),
+       "2048"},
       {"a command's time", 3600, "POST /exec",
-       with(R"({"set": "cn1", "command": ["true"], "dry_run": true, "timeout": "*s"})", number), "hour"},
+       with(R"({"set": "cn1", "command": ["true"], "dry_run": true, "timeout": "*s"})", number),
+       "hour"},
       {"a request's partition", 64, "POST /queue",
        with(R"({"set": "cn1", "actions": "reboot", "dry_run": true, "partition": "*"})"), "64"},
       {"a request's steps", 64, "POST /queue",
-       with(R"({"set": "cn1", "dry_run": true, "actions": "*halt"})", [](auto size) { return repeated("halt,", size - 1); }), "64"},
+       with(R"({"set": "cn1", "dry_run": true, "actions": "*halt"})",
+            [](auto size) { return repeated("halt,", size - 1); }),
+       "64"},
       {"a job's id", 64, "POST /queue",
        with(R"({"set": "cn1", "actions": "reboot", "dry_run": true, "job": "*"})"), "job"},
       {"a scratch's options", 4096, "POST /scratch",
-       with(R"({"set": "cn1", "job": "1", "uid": 1000, "dry_run": true, "spec": "in=/*"})", [](auto size) { return letters(size - 4); }), "4096"},
+       with(R"({"set": "cn1", "job": "1", "uid": 1000, "dry_run": true, "spec": "in=/*"})",
+            [](auto size) { return letters(size - 4); }),
+       "4096"},
       {"a webhook's name", 64, "POST /webhooks",
        with(R"({"name": "*", "url": "http://127.0.0.1:9/", "topics": "none"})"), "64"},
-      {"a member's name", 64, "POST /cluster/invite", with(R"({"name": "*", "role": "worker"})"), "64"},
+      {"a member's name", 64, "POST /cluster/invite", with(R"({"name": "*", "role": "worker"})"),
+       "64"},
       {"an invitation's days", 30, "POST /cluster/invite",
        with(R"({"name": "w", "role": "worker", "valid": "*d"})", number), "30"},
       {"a group's name", 100, check_csv, with("xname,groups\nx1c0s0b0n0,*\n"), "100"},
@@ -163,9 +178,11 @@ BOOST_AUTO_TEST_CASE(a_count_is_reached_and_not_passed) {
       {"holds of a node", 64, "POST /health/down",
        with(R"({"set": "cn1", "reason": "r", "owner": "o*"})", number), "64 holds"},
       {"webhooks", 32, "POST /webhooks",
-       with(R"({"name": "w*", "url": "http://127.0.0.1:9/", "topics": "none"})", number), "32 webhooks"},
+       with(R"({"name": "w*", "url": "http://127.0.0.1:9/", "topics": "none"})", number),
+       "32 webhooks"},
       {"requests of a node", 32, "POST /queue",
-       with(R"({"set": "cn2", "actions": "*reboot"})", [](auto size) { return repeated("halt,", size); }),
+       with(R"({"set": "cn2", "actions": "*reboot"})",
+            [](auto size) { return repeated("halt,", size); }),
        "32 requests"}};
   for (const auto& one : limits) {
     for (std::size_t count = 0; count < one.most; ++count)
@@ -177,8 +194,10 @@ BOOST_AUTO_TEST_CASE(a_count_is_reached_and_not_passed) {
 BOOST_AUTO_TEST_CASE(a_short_text_that_stands_for_too_much_is_refused) {
   const std::vector<limit> limits{
       {"JSON's depth", 64, "POST /plan/add",
-       with(R"({"row": *})", [](auto size) { return repeated("[", size) + repeated("]", size); }), "JSON"},
-      {"names in a set", 4'000'000, "POST /locks", with(R"({"set": "cn[1-*]"})", number), "4000000"},
+       with(R"({"row": *})", [](auto size) { return repeated("[", size) + repeated("]", size); }),
+       "JSON"},
+      {"names in a set", 4'000'000, "POST /locks", with(R"({"set": "cn[1-*]"})", number),
+       "4000000"},
       {"numbers in a set", 1 << 22, "POST /locks",
        with(R"({"set": "cn[1-*/2]"})", [](auto size) { return number(2 * size); }), "4194304"},
       {"a name in a set", 1024, "POST /locks", with(R"({"set": "*"})"), "1024"},
@@ -218,12 +237,13 @@ BOOST_AUTO_TEST_CASE(a_flood_of_announcements_changes_nothing) {
   check_level(
       [&] {
         for (int count = 0; count < 150'000; ++count, ++sent)
-          say(socket, sent % 5 == 0
-                          ? letters(9000)
-                          : fmt::format("NOTIFY * HTTP/1.1\r\nNT: urn:dmtf-org:service:redfish-rest:1\r\n"
-                                        "NTS: ssdp:alive\r\nUSN: uuid:{0}\r\n"
-                                        "AL: https://127.{1}.{2}.{3}/redfish/v1/\r\n\r\n",
-                                        sent, 100 + sent / 65536, sent / 256 % 256, sent % 256));
+          say(socket,
+              sent % 5 == 0
+                  ? letters(9000)
+                  : fmt::format("NOTIFY * HTTP/1.1\r\nNT: urn:dmtf-org:service:redfish-rest:1\r\n"
+                                "NTS: ssdp:alive\r\nUSN: uuid:{0}\r\n"
+                                "AL: https://127.{1}.{2}.{3}/redfish/v1/\r\n\r\n",
+                                sent, 100 + sent / 65536, sent / 256 % 256, sent % 256));
       },
       32 * mib);
   BOOST_TEST(!json("discovery")["unexpected"].items().empty());
@@ -232,7 +252,8 @@ BOOST_AUTO_TEST_CASE(a_flood_of_announcements_changes_nothing) {
 
 BOOST_AUTO_TEST_CASE(a_subscriber_that_never_reads_holds_up_nothing) {
   muster("plan import --force --yes " +
-         dir.write("big.toml", "[[nodes]]\nxname = 'x[1-25]c[0-7]s[0-4]b0n[0-1]'\nname = 'cn[1-2000]'"));
+         dir.write("big.toml",
+                   "[[nodes]]\nxname = 'x[1-25]c[0-7]s[0-4]b0n[0-1]'\nname = 'cn[1-2000]'"));
   const auto stream = parse_json(call("GET /events/stream", "").body).value();
   zmq::context_t context;
   zmq::socket_t socket{context, zmq::socket_type::sub};
@@ -253,8 +274,10 @@ BOOST_AUTO_TEST_CASE(a_subscriber_that_never_reads_holds_up_nothing) {
   check_level(
       [&] {
         for (int count = 0; count < 50; ++count)
-          BOOST_REQUIRE_EQUAL(
-              call("POST /health/down", with(R"({"set": "@all", "reason": "*"})")(200 + ++round % 2)).status, 200U);
+          BOOST_REQUIRE_EQUAL(call("POST /health/down",
+                                   with(R"({"set": "@all", "reason": "*"})")(200 + ++round % 2))
+                                  .status,
+                              200U);
       },
       80 * mib);
 }

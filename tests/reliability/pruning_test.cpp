@@ -132,8 +132,10 @@ BOOST_AUTO_TEST_CASE(every_moment_from_the_horizon_on_reads_as_it_did) {
     BOOST_TEST(early == kept);
     BOOST_TEST(filed == kept);
   }
-  BOOST_TEST(data->at(sequence{1}, {}).error().message.contains(
-      fmt::format("reaches back to 2024-10-04T00:00:00.000000Z (seq:{})", horizon_of(*data))));
+  BOOST_TEST(data->at(sequence{1}, {})
+                 .error()
+                 .message.contains(fmt::format(
+                     "reaches back to 2024-10-04T00:00:00.000000Z (seq:{})", horizon_of(*data))));
 }
 
 BOOST_AUTO_TEST_CASE(a_pruning_that_was_cut_short_is_finished_by_the_next) {
@@ -208,7 +210,8 @@ BOOST_AUTO_TEST_CASE(verify_finds_what_no_checksum_shows) {
     set("a", count);
   const auto& raw = data->data();
   BOOST_REQUIRE(raw.db->Delete({}, raw.events, keys::number(2)).ok());
-  BOOST_REQUIRE(raw.db->Put({}, raw.records, keys::version(keys::record("tally", "a"), 4), "\xc1").ok());
+  BOOST_REQUIRE(
+      raw.db->Put({}, raw.records, keys::version(keys::record("tally", "a"), 4), "\xc1").ok());
   BOOST_TEST(faults() ==
              "the events from 2 to 2 are missing; version 4 of the record tally a is damaged; "
              "version 2 of the record tally a belongs to no commit; the index of the commit 2 is "

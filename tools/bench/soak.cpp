@@ -23,7 +23,8 @@ struct usage {
 usage usage_of(const daemon& hub) {
   const auto folder = fmt::format("/proc/{}/", hub.description()["pid"].integer());
   const auto entries = [&](const char* name) {
-    return static_cast<double>(std::ranges::distance(std::filesystem::directory_iterator{folder + name}));
+    return static_cast<double>(
+        std::ranges::distance(std::filesystem::directory_iterator{folder + name}));
   };
   double size = 0;
   double pages = 0;
@@ -65,7 +66,8 @@ class churn {
         held_ = some;
         return post("/health/down", {{"set", some}, {"reason", "a soak"}});
       case 4:
-        return post("/queue", {{"set", set_of(random_() % with_agents_, 4)}, {"actions", "reboot"}});
+        return post("/queue",
+                    {{"set", set_of(random_() % with_agents_, 4)}, {"actions", "reboot"}});
       case 5:
         return room_.order({"kill-agent", node_name(random_() % with_agents_)});
       case 6:
@@ -86,8 +88,8 @@ class churn {
   }
 
   void muster(std::vector<std::string> words) const {
-    words.insert(words.begin(), {"env", "MUSTER_URL=", "MUSTER_TOKEN=", "MUSTER_DATA=" + files_ / "data",
-                                 sibling("muster")});
+    words.insert(words.begin(), {"env", "MUSTER_URL=", "MUSTER_TOKEN=",
+                                 "MUSTER_DATA=" + files_ / "data", sibling("muster")});
     output_of(std::move(words));
   }
 
@@ -138,7 +140,8 @@ std::vector<figure> soak(effort size) {
   };
   return {{.work = fmt::format("Events of {} nodes in {} s", nodes, seconds), .measured = {events}},
           level("Resident memory in the last third", "MiB", &usage::mib),
-          level("Threads", "", &usage::threads), level("Descriptors", "", &usage::descriptors)};
+          level("Threads", "", &usage::threads),
+          level("Descriptors", "", &usage::descriptors)};
 }
 
 }  // namespace muster::bench

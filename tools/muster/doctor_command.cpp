@@ -20,8 +20,8 @@ care::findings without_hub(const invocation& call, const error& cause) {
   if (const char* url = std::getenv("MUSTER_URL"); url != nullptr && *url != '\0')
     return found;
   std::error_code ignored;
-  const bool is_installed = data_directory() == "/var/lib/muster" &&
-                            std::filesystem::exists(installed_settings, ignored);
+  const bool is_installed =
+      data_directory() == "/var/lib/muster" && std::filesystem::exists(installed_settings, ignored);
   auto config = load_settings(call.has("config") ? call["config"]
                               : is_installed     ? installed_settings
                                                  : "");

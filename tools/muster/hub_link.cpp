@@ -143,9 +143,9 @@ result<std::string> call_hub(std::string_view method, std::string_view path,
     return pass(request);
   request->method = method;
   request->url += path;
-  request->timeout = path == "/events/wait" ? longest_poll
+  request->timeout = path == "/events/wait"                       ? longest_poll
                      : method == "GET" && path != "/store/verify" ? longest_query
-                                            : longest_change;
+                                                                  : longest_change;
   if (method == "GET" || upload != nullptr) {
     request->url += query_of(parameters);
     request->body = upload != nullptr ? *upload : "";

@@ -16,13 +16,13 @@ outcome status(invocation& call) {
     const auto moment = [](const value& one) {
       return fmt::format("{} (seq:{})", cell(one["time"]), cell(one["seq"]));
     };
-    print_table(
-        {}, {{"--at reaches back to",
-              moment(store["earliest"]) + (store["pruned"].boolean() ? "" : ", the beginning")},
-             {"last event", moment(store["latest"])},
-             {"epoch", cell(store["epoch"])},
-             {"size", size_text(store["bytes"].integer())},
-             {"free on its disk", size_text(store["free_bytes"].integer())}});
+    print_table({},
+                {{"--at reaches back to",
+                  moment(store["earliest"]) + (store["pruned"].boolean() ? "" : ", the beginning")},
+                 {"last event", moment(store["latest"])},
+                 {"epoch", cell(store["epoch"])},
+                 {"size", size_text(store["bytes"].integer())},
+                 {"free on its disk", size_text(store["free_bytes"].integer())}});
   });
 }
 
@@ -69,15 +69,16 @@ result<value> fetch(invocation& call, const value& staged, const std::string& fo
                                  {"bytes", bytes},
                                  {"key_file", staged["key_file"]},
                                  {"key_fingerprint", staged["key_fingerprint"]}};
-  const auto written = write_atomically(
-      fs::path{folder} / manifest_name, to_json(value{manifest}.set("files", *files), true), 0600);
+  const auto written = write_atomically(fs::path{folder} / manifest_name,
+                                        to_json(value{manifest}.set("files", *files), true), 0600);
   return written ? result<value>{manifest.set("dir", folder)} : pass(written);
 }
 
 outcome backup(invocation& call) {
   const auto folder = call["dir"];
   std::error_code fault;
-  if (fs::exists(folder, fault) && (!fs::is_directory(folder, fault) || !fs::is_empty(folder, fault)))
+  if (fs::exists(folder, fault) &&
+      (!fs::is_directory(folder, fault) || !fs::is_empty(folder, fault)))
     return fail("{} is not an empty folder; each backup needs one of its own", folder);
   const auto staged = call.hub.call("POST", "/backup", {});
   if (!staged)

@@ -62,7 +62,8 @@ int check(const result<settings>& config) {
   if (!config->data_dir.empty() && !care::is_in_use(config->data_dir))
     std::ranges::move(care::examine_ports(*config), std::back_inserter(found));
   const auto rows = care::rows_of(std::move(found));
-  fmt::print("{}{}", care::text_of(rows), care::has_fault(rows) ? "" : "the settings are fit to use\n");
+  fmt::print("{}{}", care::text_of(rows),
+             care::has_fault(rows) ? "" : "the settings are fit to use\n");
   return care::has_fault(rows) ? 2 : 0;
 }
 

@@ -1,4 +1,5 @@
-// What is wrong with a set-up, and how to mend it: for `musterd --check-config` and `muster doctor`.
+// What is wrong with a set-up, and how to mend it: for `musterd --check-config` and `muster
+// doctor`.
 #pragma once
 
 #include "config/settings.hpp"

@@ -80,7 +80,8 @@ class examination {
       data_directory();
     if (!config_.data_dir.empty() || !config_.key_file.empty())
       key();
-    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_max < advised_open_files)
+    if (rlimit files{};
+        ::getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_max < advised_open_files)
       found_.push_back({warning, "open files", fmt::format("the limit is {}", files.rlim_max),
                         "raise it to twice the number of nodes, as LimitNOFILE in the unit does"});
     return std::move(found_);

@@ -99,8 +99,9 @@ findings examine_store(const storage::snapshot& view, const sealer& secrets, tim
   const auto& places = plan->content().locations;
   if (places.empty())
     return {{warning, "plan", "there is none yet", "`muster plan import FILE`"}};
-  examine_logins(found, view, secrets,
-                 std::ranges::any_of(places, [](auto& one) { return storage::is_controller(one); }));
+  examine_logins(found, view, secrets, std::ranges::any_of(places, [](auto& one) {
+                   return storage::is_controller(one);
+                 }));
   examine_controllers(found, view, *plan);
   examine_agents(found, view, *plan);
   examine_guards(found, view);

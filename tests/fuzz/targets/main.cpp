@@ -19,7 +19,8 @@ const muster::fuzz::target* chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   const auto all = muster::fuzz::all_targets();
   const char* name = std::getenv("MUSTER_FUZZ");
-  const auto found = std::ranges::find(all, name == nullptr ? "" : name, &muster::fuzz::target::name);
+  const auto found =
+      std::ranges::find(all, name == nullptr ? "" : name, &muster::fuzz::target::name);
   if (found == all.end()) {
     for (const auto& one : all)
       fmt::print("{}\n", one.name);

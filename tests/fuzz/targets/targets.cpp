@@ -104,7 +104,8 @@ bool try_plan(const std::string& text) {
   const auto file = read_plan(text, "plan", {});
   if (file && file->content.locations.size() < 2000)
     for (const auto format : {plan_format::toml, plan_format::csv, plan_format::sls})
-      if (const auto written = write_plan(file->content, format); written && format == plan_format::toml) {
+      if (const auto written = write_plan(file->content, format);
+          written && format == plan_format::toml) {
         const auto again = read_plan(*written, "plan", {}, format);
         ensure(again && write_plan(again->content, format) == *written,
                "an exported plan reads as itself");
@@ -157,9 +158,12 @@ texts fabric_seeds() {
   std::string tree;
   for (int leaf = 1; leaf <= 3; ++leaf)
     tree += fmt::format(
-        "CA {0} 1 0x00000000000010{0}1 4x HDR - SW 1{0} 1 0x000000000000300{0} ( 'n{0} HCA-1' - 'leaf{0}' )\n"
-        "SW 1{0} 2 0x000000000000300{0} 4x HDR - SW 21 {0} 0x0000000000004001 ( 'leaf{0}' - 'spine1' )\n"
-        "SW 1{0} 3 0x000000000000300{0} 4x HDR - SW 22 {0} 0x0000000000004002 ( 'leaf{0}' - 'spine2' )\n",
+        "CA {0} 1 0x00000000000010{0}1 4x HDR - SW 1{0} 1 0x000000000000300{0} ( 'n{0} HCA-1' - "
+        "'leaf{0}' )\n"
+        "SW 1{0} 2 0x000000000000300{0} 4x HDR - SW 21 {0} 0x0000000000004001 ( 'leaf{0}' - "
+        "'spine1' )\n"
+        "SW 1{0} 3 0x000000000000300{0} 4x HDR - SW 22 {0} 0x0000000000004002 ( 'leaf{0}' - "
+        "'spine2' )\n",
         leaf);
   return {tree, fabric::dump_of(fabric::read_dump(tree, "dump").value()) +
                     "Unicast lids [0x0-0x3] of switch Lid 11 guid 0x0000000000003001 (leaf1):\n"
@@ -182,7 +186,12 @@ texts agent_seeds() {
           encode(agent_message{.heartbeat = "boot"}),
           encode(agent_message{.checked = check_report{1, {failed}}}),
           encode(agent_message{.executed = exec_report{1, 0, "output"}}),
-          encode(agent_message{.hook = hook_call{1, hook_kind::prolog, {"17", 1000}, "ada", false, 5,
+          encode(agent_message{.hook = hook_call{1,
+                                                 hook_kind::prolog,
+                                                 {"17", 1000},
+                                                 "ada",
+                                                 false,
+                                                 5,
                                                  scratch_request{"ram=1G", "n[1-2]"}}}),
           encode(agent_message{.scratch = scratch_report{{"17", 1}, 1, {}, "", "192.0.2.1"}}),
           encode(agent_message{.holdings = scratch_holdings{{{{"17", 1}, "client"}}}}),
@@ -195,11 +204,12 @@ constexpr auto targets = std::to_array<target>(
      {"xname", try_xname, [] { return texts{"X1000c00s7b1n0d12", "x3000c0w14j7", "c0-0c1s2n3"}; }},
      {"ssdp", try_ssdp,
       [] {
-        return texts{ssdp::format_search("host"),
-                     fmt::format("NOTIFY * HTTP/1.1\r\nNT: {0}\r\nNTS: ssdp:alive\r\nCACHE-CONTROL: "
-                                 "max-age=900\r\nAL: https://[fe80::1]:8443/redfish/v1/\r\nUSN: "
-                                 "uuid:ab384634-2938-2342-8820-489239905423::{0}\r\n\r\n",
-                                 ssdp::service_type)};
+        return texts{
+            ssdp::format_search("host"),
+            fmt::format("NOTIFY * HTTP/1.1\r\nNT: {0}\r\nNTS: ssdp:alive\r\nCACHE-CONTROL: "
+                        "max-age=900\r\nAL: https://[fe80::1]:8443/redfish/v1/\r\nUSN: "
+                        "uuid:ab384634-2938-2342-8820-489239905423::{0}\r\n\r\n",
+                        ssdp::service_type)};
       }},
      {"redfish", try_redfish, redfish_seeds},
      {"plan", as_file<try_plan>, plan_seeds},
