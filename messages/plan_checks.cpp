@@ -107,8 +107,8 @@ class checker {
     for (const auto& group : place.groups)
       if (!is_group_name(group))
         report(place, fmt::format("the group name '{}' may hold only letters and digits, with '-', "
-                                  "'_', '.' or ':' between them",
-                                  shown(group)));
+                                  "'_', '.' or ':' between them, and {} in all",
+                                  shown(group), max_word_length));
     for (const auto& [key, text] : place.labels)
       if (key.empty() || key.size() > max_label_length || text.size() > max_label_length)
         report(place, fmt::format("the label '{}' needs a name, and has at most {} bytes",

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include <rocksdb/cache.h>
+#include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
@@ -33,6 +34,15 @@ class without_version final : public rocksdb::SliceTransform {
   rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
     return {key.data(), key.size() - keys::number_size};
   }
+};
+
+/// RocksDB 7.8 fails an assertion when its own log file meets a full disk. What matters of that log
+/// also comes back as a status.
+class no_log final : public rocksdb::Logger {
+ public:
+  no_log() : Logger{rocksdb::NUM_INFO_LOG_LEVELS} {}
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
 std::vector<rocksdb::ColumnFamilyDescriptor> families() {
@@ -62,8 +72,7 @@ rocksdb::DBOptions database_options(bool is_new) {
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.max_open_files = 512;
   options.max_total_wal_size = 128 * mib;
-  options.max_log_file_size = 4 * mib;
-  options.keep_log_file_num = 4;
+  options.info_log = std::make_shared<no_log>();
   options.allow_fallocate = false;
   return options;
 }

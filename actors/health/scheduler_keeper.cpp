@@ -90,10 +90,11 @@ result<> scheduler_keeper::keep_drains(scheduler& other) {
 
 result<> scheduler_keeper::keep_jobs(scheduler& other) const {
   const auto asked = storage::wall_clock();
+  const auto asked_after = hub_.store.latest().seq();
   const auto listed = other.jobs();
   if (!listed)
     return pass(listed);
-  jobs_differ found{compare_jobs(hub_.store.latest(), *listed, asked)};
+  jobs_differ found{compare_jobs(hub_.store.latest(), *listed, asked, asked_after)};
   for (const auto& one : *listed)
     if (one.now == scheduler_job::phase::ending)
       found.ending.push_back(one.job.id);

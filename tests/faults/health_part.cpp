@@ -42,10 +42,11 @@ class health_rules final : public hub_part, private surroundings {
     if (hub_.time.now() < next_listing_)
       return;
     next_listing_ = hub_.time.now() + 30s;
-    hub_.time.post_later(hub_.time.latency(),
-                         [this, listed = hub_.room.listing(), asked = hub_.time.wall()] {
-                           tell(jobs_differ{compare_jobs(hub_.journal.latest(), listed, asked)});
-                         });
+    hub_.time.post_later(
+        hub_.time.latency(), [this, listed = hub_.room.listing(), asked = hub_.time.wall(),
+                              seq = hub_.journal.latest().seq()] {
+          tell(jobs_differ{compare_jobs(hub_.journal.latest(), listed, asked, seq)});
+        });
   }
 
   void follow(const changes& news) override {

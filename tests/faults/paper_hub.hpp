@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actors/remediation/rules/review.hpp"
+#include "messages/api.hpp"
 #include "messages/controller_calls.hpp"
 #include "tests/faults/paper_journal.hpp"
 #include "tests/faults/paper_room.hpp"

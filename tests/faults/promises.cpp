@@ -85,7 +85,7 @@ std::string promises::unrest_of(const storage::snapshot& view, int number) const
     return "has a hook with no answer";
   // Only admindown waits for a person.
   for (const auto& hold : health.holds)
-    if (hold.health != health_state::admindown || hold.owner == scratch_owner)
+    if (hold.health != health_state::admindown)
       return fmt::format("is {} for {}: {}", name_of(hold.health), hold.owner, hold.reason);
   if (health.holds.empty() && std::ranges::any_of(real.failures, [](const check_result& failed) {
         return failed.action != check_action::log;

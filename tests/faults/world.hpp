@@ -2,8 +2,11 @@
 // seed: there is no thread, and no other clock.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
+#include <memory>
 #include <random>
 #include <stdexcept>
 

@@ -28,7 +28,9 @@ struct fixture : virtual_cluster {
 
   void list(const std::vector<scheduler_job>& listed, std::chrono::seconds age = {}) {
     now += 1ms;
-    for (auto news : health::compare_jobs(store->latest(), listed, wall() - age)) {
+    const auto asked = wall() - age;
+    const auto asked_after = age == 0s ? store->latest().seq() : store->at(asked, wall())->seq();
+    for (auto news : health::compare_jobs(store->latest(), listed, asked, asked_after)) {
       news.wants_checks = news.failed;
       change([&](auto& decided) {
         return health::record_job(decided, {news}) || !news.job.id.empty();

@@ -27,7 +27,11 @@ struct fixture : real_room {
     await_log(logged);
   }
 
-  std::int64_t chunk() { return json("power reset cn1 --dry-run")["chunk"].integer(); }
+  std::int64_t chunk() {
+    return parse_json(attempt("power reset cn1 --dry-run --json").output)
+        .value()["chunk"]
+        .integer();
+  }
 
   finished check_config(const std::string& config) {
     return run({"musterd", "--check-config", "--data", dir / "hub", "--listen", "127.0.0.1:0",
@@ -59,7 +63,7 @@ BOOST_FIXTURE_TEST_SUITE(care_test, fixture)
 
 BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_itself) {
   discover();
-  muster("image add vmlinuz " + dir.write("kernel", std::string(9 << 20, 'k')));
+  muster("image add --name vmlinuz " + dir.write("kernel", std::string(9 << 20, 'k')));
   muster("health down cn1 --reason kept");
   muster("power off cn[5-6] --chunk 1 --stagger 1h --force --no-wait --yes");
   wait_until("the first is off", [&] { return node("cn5")["state"] == "Off"; });
@@ -118,7 +122,7 @@ BOOST_AUTO_TEST_CASE(retention_keeps_where_parts_have_been_and_says_how_far_it_r
   BOOST_TEST(muster("history " + serial + " --json") == story);
   BOOST_TEST(muster("why cn1").contains("old"));
   for (const char* query :
-       {"status", "events", "parts --suspects", "incidents", "layout show racks"})
+       {"status", "events", "parts --suspects", "incidents", "layout show racking"})
     muster(query);
   muster("store verify");
 }

@@ -177,7 +177,7 @@ BOOST_AUTO_TEST_CASE(on_a_full_disk_nodes_can_be_held_and_turned_off) {
   muster("lock cn4");
   fill_disk();
   muster("power off cn2 --force --yes");
-  BOOST_TEST(json("power status cn2").items().at(0)["power"].text() == "Off");
+  BOOST_TEST(json("power status cn2").items().at(0)["state"].text() == "Off");
 
   stop_hub(SIGKILL);
   fill_disk();

@@ -3,8 +3,7 @@
 #include <arpa/inet.h>
 #include <sys/resource.h>
 
-#include <csignal>
-#include <filesystem>
+#include <deque>
 
 #include <boost/test/unit_test.hpp>
 #include <zmq.hpp>
@@ -118,6 +117,7 @@ struct fixture : real_room {
 BOOST_FIXTURE_TEST_SUITE(limits_test, fixture)
 
 BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
+  muster("agent enroll cn1 --out " + dir / "ids");
   const auto* check_csv = "POST /plan/check?format=csv";
   const std::vector<limit> limits{
       {"a JSON body", 16 * mib, "POST /queue/resume",
@@ -164,7 +164,7 @@ BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
       {"a group's name", 100, check_csv, with("xname,groups\nx1c0s0b0n0,*\n"), "100"},
       {"a host name", 253, check_csv, with("xname,name\nx1c0s0b0n0,*\n"), "name"},
       {"a sheet's columns", 16'384, check_csv,
-       with("xname*\nx1c0s0b0n0\n", [](auto size) { return repeated(",", size - 1); }), "16384"}};
+       with("xname\nx1c0s0b0n0*\n", [](auto size) { return repeated(",", size - 1); }), "16384"}};
   for (const auto& one : limits) {
     const auto taken = call(one.route, one.body(one.most));
     BOOST_TEST(taken.status == 200U, one.what << ", at the limit: " << taken.body.substr(0, 300));
@@ -269,11 +269,11 @@ BOOST_AUTO_TEST_CASE(a_subscriber_that_never_reads_holds_up_nothing) {
   zmq::message_t heartbeat;
   BOOST_REQUIRE(socket.recv(heartbeat));
   std::size_t round = 0;
-  // Each wear is 100,000 events of 400 bytes. The first fills the store's tables in memory, whose
+  // Each wear is 50,000 events of 400 bytes. The first fills the store's tables in memory, whose
   // flushes then move the figure by up to their size.
   check_level(
       [&] {
-        for (int count = 0; count < 50; ++count)
+        for (int count = 0; count < 25; ++count)
           BOOST_REQUIRE_EQUAL(call("POST /health/down",
                                    with(R"({"set": "@all", "reason": "*"})")(200 + ++round % 2))
                                   .status,

@@ -1,4 +1,6 @@
 // What the store shows of a set-up that is unfinished or stuck.
+#include <algorithm>
+
 #include "actors/care/rules/findings.hpp"
 #include "messages/hardware.hpp"
 #include "messages/health.hpp"

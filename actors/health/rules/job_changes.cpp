@@ -33,12 +33,14 @@ class job_change {
       record_ = change.get<job_record>(key_).value_or(job_record{});
       nodes_ = names_in(record_.nodes);
       running_ = names_in(record_.running);
+      version_ = change.unchecked().find(job_record::table, key_).version;
     }
   }
 
   void apply(const job_news& news) {
-    if (!key_.empty() && news.from_scheduler && news.time < record_.ended.value_or(record_.started))
+    if (news.from_scheduler && (has_heard_hook_ || news.asked_after < version_))
       return;
+    has_heard_hook_ |= !news.from_scheduler;
     // A node has died with no epilog, and the job is queued again before anybody has said so.
     const bool is_restart = news.attempt > record_.attempt && running_.size() < nodes_.size();
     if (is_restart && !running_.empty())
@@ -78,11 +80,11 @@ class job_change {
  private:
   /// A job that is queued again keeps its id, and ids begin anew with the scheduler's state.
   bool is_new_run(const job_news& news) const {
-    const auto ended = record_.ended.value_or(latest_);
-    if (news.what != job_news::kind::started || !running_.empty() || news.time <= ended)
+    if (news.what != job_news::kind::started || !running_.empty())
       return false;
+    const auto ended = record_.ended.value_or(latest_);
     return news.from_scheduler || news.time > ended + straggler_time ||
-           nodes_.contains(news.nodes.front());
+           (news.time > ended && nodes_.contains(news.nodes.front()));
   }
 
   void begin(const job_news& news) {
@@ -137,6 +139,8 @@ class job_change {
   /// Empty until there is a run.
   std::string key_;
   job_record record_;
+  sequence version_ = 0;
+  bool has_heard_hook_ = false;
   node_names nodes_;
   node_names running_;
   timestamp latest_;
@@ -166,7 +170,8 @@ std::vector<std::string> planned_nodes(const storage::plan_index& plan, std::str
 }
 
 std::vector<job_news> compare_jobs(const storage::snapshot& view,
-                                   const std::vector<scheduler_job>& listed, timestamp time) {
+                                   const std::vector<scheduler_job>& listed, timestamp time,
+                                   sequence asked_after) {
   using enum job_news::kind;
   using phase = scheduler_job::phase;
   std::map<std::string, job_on_node> unlisted;
@@ -194,6 +199,8 @@ std::vector<job_news> compare_jobs(const storage::snapshot& view,
   // The scheduler has forgotten how these ended, so they may have left anything behind.
   for (const auto& [id, job] : unlisted)
     news.push_back({ended, job, "", {}, true, true, time});
+  for (auto& one : news)
+    one.asked_after = asked_after;
   return news;
 }
 

@@ -21,14 +21,18 @@ struct job_news {
   /// The nodes on which it ends owe checks.
   bool wants_checks = false;
   std::uint32_t attempt = 0;
+  /// The journal's end when the scheduler was asked. What the store has learnt since is newer than
+  /// its answer, whatever the clock has done.
+  sequence asked_after = 0;
 };
 
 /// All the news is of one job. Returns whether that is running afterwards.
 bool record_job(storage::transaction& change, const std::vector<job_news>& news);
 
-/// What a listing that was begun at `time` has to tell the store.
+/// What a listing that was begun at `time`, after the event `asked_after`, has to tell the store.
 std::vector<job_news> compare_jobs(const storage::snapshot& view,
-                                   const std::vector<scheduler_job>& listed, timestamp time);
+                                   const std::vector<scheduler_job>& listed, timestamp time,
+                                   sequence asked_after);
 
 /// The xnames of the planned nodes among the scheduler's names.
 std::vector<std::string> planned_nodes(const storage::plan_index& plan, std::string_view names);

@@ -219,7 +219,8 @@ judgement judge(health_record record, const finding& found, const judging_terms&
     record.suspect_until = terms.now + policy.suspect_delay + policy.suspect_time;
   // Only a run that began after the end closes the window, also if the hub was down meanwhile.
   const bool has_chance =
-      record.suspect_until && (was == up || found.asked < *record.suspect_until);
+      record.suspect_until &&
+      (was == up || !is_window_over(*record.suspect_until, found.asked, terms.policy));
   auto health = has_chance ? suspect : was;
   std::optional<sentence> due;
   if (!has_chance && was <= suspect) {

@@ -48,6 +48,11 @@ struct judging_terms {
   bool may_hold = true;
 };
 
+/// A window that would last longer than any can is over too: the clock has stepped back.
+inline bool is_window_over(timestamp until, timestamp now, const health_policy& policy) {
+  return now >= until || until > now + policy.suspect_delay + policy.suspect_time;
+}
+
 /// What the failures of a node ask for, taken together.
 struct sentence {
   bool dump = false;

@@ -1,7 +1,6 @@
 #include "actors/health/rules/rounds.hpp"
 
 #include "messages/event.hpp"
-
 #include "messages/metrics/metrics.hpp"
 
 namespace muster::health {
@@ -38,8 +37,10 @@ void add_once(std::vector<job_on_node>& jobs, const job_on_node& job) {
 
 rounds::watch& rounds::watch_of(const std::string& node) {
   const auto [place, is_new] = nodes_.try_emplace(node);
-  if (is_new)
+  if (is_new) {
+    place->second.number = nodes_.size();
     place->second.facts.xname = node;
+  }
   return place->second;
 }
 
@@ -101,9 +102,9 @@ void rounds::advance(watch& node) {
   if (auto due = clock_.awake >= node.not_before ? due_retries(node) : std::nullopt)
     return start(node, std::move(*due), true);
   if (is_retried(node.facts.health) || node.facts.owes_checks())
-    timed_.insert(&node);
+    timed_.try_emplace(node.number, &node);
   else if (!timed_.empty())
-    timed_.erase(&node);
+    timed_.erase(node.number);
 }
 
 /// Nothing if no check is due, and no ids if all are.
@@ -116,7 +117,8 @@ std::optional<std::vector<std::string>> rounds::due_retries(watch& node) const {
   if (record.revision != config_.revision)
     return std::vector<std::string>{};
   const auto& policy = config_.policy;
-  const bool is_last = record.suspect_until && clock_.wall >= *record.suspect_until;
+  const bool is_last =
+      record.suspect_until && is_window_over(*record.suspect_until, clock_.wall, policy);
   if (record.suspect_until && !is_last &&
       clock_.wall < record.hold_of(checks_owner)->since + policy.suspect_delay)
     return std::nullopt;
@@ -178,7 +180,7 @@ void rounds::start(watch& node, std::vector<std::string> only, bool is_retry) {
   const bool is_gone = facts.agent && facts.agent->presence != state::ready;
   run.connect_by = clock_.awake + (is_gone ? std::min(patience, last_call) : patience);
   run.answer_by = run.connect_by + config_.policy.longest_run + answer_margin;
-  timed_.insert(&node);
+  timed_.try_emplace(node.number, &node);
   const bool is_connected = !agents_.peer_of(facts.xname).empty();
   if (facts.key.empty() && !is_retry)
     end(node, kind::skipped, {agent_failure("it is not enrolled")});
@@ -303,7 +305,7 @@ void rounds::store() {
 }
 
 void rounds::tick() {
-  for (auto* node : std::vector(timed_.begin(), timed_.end())) {
+  for (const auto& [number, node] : std::vector(timed_.begin(), timed_.end())) {
     const auto& run = node->running;
     if (!run)
       advance(*node);

@@ -5,8 +5,6 @@
 // findings are stored.
 #pragma once
 
-#include <unordered_set>
-
 #include "actors/health/rules/attendance.hpp"
 #include "actors/health/rules/judgement.hpp"
 
@@ -93,6 +91,7 @@ class rounds {
     bool has_ended = false;
   };
   struct watch {
+    std::size_t number = 0;
     node_facts facts;
     bool is_stale = false;
     std::optional<probe> running;
@@ -124,8 +123,8 @@ class rounds {
   check_config config_;
   std::function<bool(const node_facts&)> holds_resources_ = [](const auto&) { return false; };
   std::unordered_map<std::string, watch> nodes_;
-  /// Those that have a deadline.
-  std::unordered_set<watch*> timed_;
+  /// Those that have a deadline. By their numbers, since addresses differ from run to run.
+  std::map<std::size_t, watch*> timed_;
   std::uint64_t last_number_ = 0;
   std::size_t running_ = 0;
 

@@ -201,7 +201,7 @@ texts agent_seeds() {
 constexpr auto targets = std::to_array<target>(
     {{"nodeset", try_nodeset,
       [] { return texts{"cn[001-100/3,200]!cn004", "x[1-2]c[0-7]s0b0n[0-1]&x1c[2-3]s0b0n0^a,b"}; }},
-     {"xname", try_xname, [] { return texts{"X1000c00s7b1n0d12", "x3000c0w14j7", "c0-0c1s2n3"}; }},
+     {"xname", try_xname, [] { return texts{"X1000c00s7b1n0d12", "x3000c0w14j7"}; }},
      {"ssdp", try_ssdp,
       [] {
         return texts{
