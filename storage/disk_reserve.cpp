@@ -99,6 +99,10 @@ void disk_reserve::make_room() {
   free_up_to(room_to_resume);
 }
 
+bool disk_reserve::has_that_room() const {
+  return free_ >= room_to_resume;
+}
+
 result<> disk_reserve::readiness() const {
   return is_short_ ? std::unexpected{refusal()} : result<>{};
 }

@@ -28,6 +28,7 @@ class disk_reserve {
   result<> admit(const transaction& decided);
   /// Frees what RocksDB needs to go on after a write that found no space.
   void make_room();
+  bool has_that_room() const;
   result<> readiness() const;
 
  private:

@@ -105,7 +105,7 @@ struct journal::implementation {
     const auto changes = output.finish(gate.load().get());
     if (!changes && space && changes.error().message.starts_with(disk_is_full))
       space->make_room();
-    {
+    if (has_commits || !space || space->has_that_room()) {
       const std::scoped_lock lock{mutex};
       last_write = changes ? result<>{} : pass(changes);
     }

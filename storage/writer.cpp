@@ -127,7 +127,7 @@ result<> writer::write(rocksdb::WriteBatch& batch, commit_gate* gate) {
   const auto status = data.db->Write(options, &batch);
   lacked_space_ = status.IsNoSpace();
   if (lacked_space_)
-    return fail(error_kind::unavailable, "{}, and it is freeing its reserve; try again: {}",
+    return fail(error_kind::unavailable, "{}; try again in a few seconds: {}",
                 disk_is_full, status.ToString());
   if (!status.ok())
     return fail(error_kind::unavailable,

@@ -132,6 +132,15 @@ BOOST_AUTO_TEST_CASE(a_listing_brings_what_the_hooks_have_missed_and_undoes_noth
   BOOST_TEST(jobs().starts_with("5 running n6; 4 failed n5; 3 running n3; 2 completed"));
 }
 
+BOOST_AUTO_TEST_CASE(a_job_without_an_epilog_ends_also_after_the_clock_has_stepped_back) {
+  hook("n1", prolog, "1");
+  const auto view = store->latest();
+  change([&](auto& decided) {
+    return !health::record_job(decided, health::compare_jobs(view, {}, wall() - 24h, view.seq()));
+  });
+  BOOST_TEST(jobs() == "1 failed n1");
+}
+
 BOOST_AUTO_TEST_CASE(a_cancelled_job_is_checked_although_its_epilogs_say_that_it_ended_well) {
   hook("n[1-2]", prolog, "7");
   hook("n3", prolog, "8");
