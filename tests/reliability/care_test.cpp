@@ -99,8 +99,9 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
   BOOST_TEST(json("store")["epoch"].integer() > 1);
   muster("image verify vmlinuz");
   muster("rescan");
-  wait_until("the operation ends",
-             [&] { return json("power operations 1")["finished"].boolean(); });
+  wait_until("the operation ends", [&] {
+    return attempt("power operations 1 --json").output.contains(R"("finished":true)");
+  });
   BOOST_TEST(node("cn6")["state"].text() == "On");
   BOOST_TEST(attempt("doctor").output.contains("repairs are paused, by restore"));
 }

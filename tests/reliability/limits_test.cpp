@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
        "64"},
       {"a job's id", 64, "POST /queue",
        with(R"({"set": "cn1", "actions": "reboot", "dry_run": true, "job": "*"})"), "job"},
-      {"a scratch's options", 4096, "POST /scratch",
+      {"a scratch's options, which count with the default ram=1G", 4096 - 7, "POST /scratch",
        with(R"({"set": "cn1", "job": "1", "uid": 1000, "dry_run": true, "spec": "in=/*"})",
             [](auto size) { return letters(size - 4); }),
        "4096"},

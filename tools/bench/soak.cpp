@@ -1,4 +1,6 @@
 // A room that never rests, and whether the hub's memory, threads and descriptors stay level in it.
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <random>

@@ -148,6 +148,9 @@ result<scratch_plan> plan_scratch(const storage::snapshot& view, const job_on_no
     if (*flag == false)
       flag->reset();
   plan.spec = to_string(*spec);
+  // All who read the plan count on this.
+  if (const auto whole = parse_scratch_spec(plan.spec); !whole)
+    return fail("with the site's defaults, {}", whole.error().message);
   const auto port = free_ports(view, plan, site);
   if (!port)
     return pass(port);
