@@ -127,8 +127,8 @@ result<> writer::write(rocksdb::WriteBatch& batch, commit_gate* gate) {
   const auto status = data.db->Write(options, &batch);
   lacked_space_ = status.IsNoSpace();
   if (lacked_space_)
-    return fail(error_kind::unavailable, "{}; try again in a few seconds: {}",
-                disk_is_full, status.ToString());
+    return fail(error_kind::unavailable, "{}; try again in a few seconds: {}", disk_is_full,
+                status.ToString());
   if (!status.ok())
     return fail(error_kind::unavailable,
                 "cannot write the journal: {}; mend that and restart musterd", status.ToString());
