@@ -112,6 +112,18 @@ void add_activity(page& out, const hub_context& hub) {
           resident * ::sysconf(_SC_PAGESIZE));
 }
 
+void add_members(page& out, const hub_context& hub) {
+  const auto members = ask(hub, "/cluster");
+  const auto add = [&](const char* name, const char* help, const char* key) {
+    for (const auto& one : members.items())
+      if (!one[key].is_null())
+        gauge(out, name, help, one[key].boolean() ? 1 : 0,
+              {{"member", one["name"].text()}, {"role", one["role"].text()}});
+  };
+  add("muster_member_up", "1 while a member is linked to the hub.", "up");
+  add("muster_member_in_step", "1 while a standby may take over.", "in_step");
+}
+
 }  // namespace
 
 void scrape(const hub_context& hub, const api_call& /*call*/, const api_responder& respond) {
@@ -120,6 +132,7 @@ void scrape(const hub_context& hub, const api_call& /*call*/, const api_responde
     add_room(out, storage::status_of_room(hub.store.latest()));
     add_activity(out, hub);
     add_fabric(out, hub);
+    add_members(out, hub);
     return out.text();
   }));
 }

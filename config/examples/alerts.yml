@@ -3,7 +3,8 @@ groups:
   - name: muster
     rules:
       - alert: MusterHubDown
-        expr: up{job="muster"} == 0
+        # A standby serves no metrics until it takes over.
+        expr: max(up{job="muster"}) == 0
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "The hub does not answer, so nothing is checked or repaired."}
@@ -11,6 +12,16 @@ groups:
         expr: muster_journal_writable == 0
         labels: {severity: critical}
         annotations: {summary: "The journal takes no changes. See the hub's log."}
+      - alert: MusterMemberDown
+        expr: muster_member_up == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "The {{ $labels.role }} {{ $labels.member }} is down. Run: muster cluster status"}
+      - alert: MusterNoStandbyInStep
+        expr: max(muster_member_in_step) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "If the hub is lost now, none takes over. Run: muster cluster status"}
       - alert: MusterIncident
         expr: muster_incidents{status="open"} > 0
         labels: {severity: critical}

@@ -28,7 +28,8 @@ std::int64_t number_in(const value& text) {
 
 }  // namespace
 
-result<value> etcd::call(std::string_view path, const value& body) const {
+result<value> etcd::call(std::string_view path, const value& body,
+                         std::chrono::milliseconds patience) const {
   std::string fault;
   const std::size_t first = preferred_;
   for (std::size_t turn = 0; turn < urls_.size(); ++turn) {
@@ -37,7 +38,7 @@ result<value> etcd::call(std::string_view path, const value& body) const {
                                     .url = fmt::format("{}/v3{}", url, path),
                                     .body = to_json(body),
                                     .ca_file = ca_file_,
-                                    .timeout = patience_});
+                                    .timeout = patience});
     auto content = reply ? parse_json(reply->body).value_or(value{}) : value{};
     if (reply && reply->status == 200 && content.is_object() && content["error"].is_null()) {
       preferred_ = first + turn;
@@ -54,7 +55,11 @@ result<std::vector<etcd::entry>> etcd::read(const std::vector<std::string>& keys
   value ranges = value::array{};
   for (const auto& key : keys)
     ranges.push(value{}.set("request_range", value{}.set("key", to_base64(key))));
-  const auto reply = call("/kv/txn", value{}.set("success", ranges));
+  const value body = value::object{{"success", ranges}};
+  // The first endpoint is often on the very machine that has died, and a takeover waits for this.
+  auto reply = call("/kv/txn", body, urls_.size() > 1 ? patience_ / 8 : patience_);
+  if (!reply && urls_.size() > 1)
+    reply = call("/kv/txn", body);
   if (!reply)
     return pass(reply);
   std::vector<entry> found;

@@ -1,5 +1,5 @@
 // As much of etcd's v3 API as leadership needs, through its JSON gateway. Every call blocks, and
-// tries each endpoint once. Any thread may call it.
+// tries each endpoint in turn. Any thread may call it.
 #pragma once
 
 #include <atomic>
@@ -41,7 +41,11 @@ class etcd {
   result<> revoke(const std::string& lease) const;
 
  private:
-  result<value> call(std::string_view path, const value& body) const;
+  result<value> call(std::string_view path, const value& body) const {
+    return call(path, body, patience_);
+  }
+  result<value> call(std::string_view path, const value& body,
+                     std::chrono::milliseconds patience) const;
 
   std::vector<std::string> urls_;
   std::string ca_file_;
