@@ -100,6 +100,7 @@ class inquiry {
                          {"xname", xname_},
                          {"state", row_["state"]},
                          {"health", row_["health"]},
+                         {"failing", failure_ && !failure_->has_ended},
                          {"summary", summary()},
                          {"incident", incident_ == 0 ? value{} : incident_},
                          {"story", story_.steps()},

@@ -92,6 +92,7 @@ BOOST_FIXTURE_TEST_CASE(an_operator_finds_a_node_sees_it_fail_goes_back_and_rebo
   await_text("#view-compare table", "admindown");
   go("#/room");
   await_text(".chips", "1 admindown");
+  await_text(".troubles", "Memory");
   page.type(css("#time"), home);
   await_text("#view-room", "The plan has no nodes");
   click(button("Back to now", "footer"));
@@ -117,14 +118,22 @@ BOOST_FIXTURE_TEST_CASE(an_operator_finds_a_node_sees_it_fail_goes_back_and_rebo
                                           {"layouts", "feed4"},
                                           {"fabric", "No InfiniBand"},
                                           {"jobs", "No job is running"},
-                                          {"events", "request.done"}}) {
+                                          {"events", "request.donecn2"}}) {
     go("#/" + place);
     await_text("#view-" + place, phrase);
   }
   search("cn[3-6]");
   await_text(".chips", "Select these 4");
+  BOOST_TEST(page.run("return [...document.querySelectorAll('.chip b')]"
+                      ".reduce((sum, one) => sum + Number(one.textContent), 0)")
+                 .integer() == 4);
   search(json("show cn9")["interfaces"].items().at(0)["mac"].text());
   await_text("h1", "cn9");
+
+  muster("queue pause");
+  muster("request reboot cn[20-29] --yes");
+  go("#/repairs");
+  await_text("#view-repairs", "cn[20-29]");
   BOOST_TEST(page.errors() == words{}, boost::test_tools::per_element());
 }
 
@@ -157,6 +166,11 @@ BOOST_FIXTURE_TEST_CASE(hardware_is_approved_and_a_viewer_sees_text_and_no_actio
     BOOST_TEST(count("#injected, main img, button.action") == 0);
   }
   BOOST_CHECK_THROW(page.run("document.body.innerHTML = '<i>'"), std::runtime_error);
+
+  page.run(
+      "const real = fetch; window.fetch = async (url, ...rest) => url === '/readyz' ? "
+      "new Response('', {status: 503}) : real(url, ...rest)");
+  await_text("#banner", "This hub takes no changes");
 
   hub->signal(SIGKILL);
   await_text("#banner", "The link to the hub is lost");

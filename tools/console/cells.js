@@ -45,8 +45,9 @@ export class Stamps {
   /**
    * @param {NodeClass[]} classes
    * @param {number} pitch In device pixels, with the gap to the next cell.
+   * @param {boolean} isNamed Leaves room for a name below.
    */
-  constructor(classes, pitch) {
+  constructor(classes, pitch, isNamed = false) {
     const sheet = document.createElement('canvas');
     sheet.width = sheet.height = pitch;
     const pen = /** @type {CanvasRenderingContext2D} */ (sheet.getContext('2d', {willReadFrequently: true}));
@@ -59,8 +60,13 @@ export class Stamps {
       pen.clearRect(0, 0, pitch, pitch);
       pen.globalAlpha = how === 'dimmed' ? 0.16 : 1;
       pen.fillStyle = accent;
-      if (inset) pen.fillRect(0, 0, pitch, pitch);
-      pen.drawImage(stampOf(kind, pitch - gap - inset), inset, inset);
+      if (isNamed) {
+        if (inset) pen.fillRect(gap, 0, pitch - 2 * gap, pitch - 2 * gap);
+        pen.drawImage(stampOf(kind, pitch - 3 * gap), gap * 1.5, gap / 2);
+      } else {
+        if (inset) pen.fillRect(0, 0, pitch, pitch);
+        pen.drawImage(stampOf(kind, pitch - gap - inset), inset, inset);
+      }
       return new Uint32Array(pen.getImageData(0, 0, pitch, pitch).data.buffer);
     }));
   }

@@ -98,7 +98,8 @@ function byPower(room) {
   }));
   return {
     classes: [named('no reading', 'none'), ...bands],
-    classOf: sort(room, (node) => readings[node] ? 1 + Math.floor(Number(readings[node]) / width) : 0),
+    classOf: sort(room, (node) =>
+      readings[node] == null ? 0 : 1 + Math.floor(Math.max(0, Number(readings[node])) / width)),
     note: room.watts ? '' : 'No meters are read. To begin: muster layout load power --from-plan',
   };
 }

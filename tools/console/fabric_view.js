@@ -2,7 +2,7 @@
 import {h, put, svg} from './dom.js';
 import {get} from './hub.js';
 import {option, urlWith} from './place.js';
-import {badge, counted, heading, mono, nodeLink, panel, quiet, table} from './widgets.js';
+import {badge, counted, heading, mono, nodeLink, number, panel, quiet, table} from './widgets.js';
 
 const width = 1200;
 /** Beyond this only the bad lines and those of the chosen switch are drawn. */
@@ -86,7 +86,7 @@ export function fabricView(root) {
     const listed = graph.links.filter((/** @type {any} */ link) =>
       chosen ? link.a === chosen || link.b === chosen : link.problems.length > 0);
     put(root,
-      heading('Fabric', quiet([`${graph.switches.length} switches`, counted(graph.adapters.length, 'adapter'),
+      heading('Fabric', quiet([`${number(graph.switches.length)} switch${graph.switches.length > 1 ? 'es' : ''}`, counted(graph.adapters.length, 'adapter'),
         counted(graph.links.length, 'link')].join(' · '))),
       h('section', {class: 'panel'}, drawing(graph, chosen),
         quiet('A thick dashed line has a bad cable. Choose a switch to list its links.')),

@@ -63,6 +63,11 @@ export function get(path, given = {}) {
   return call('GET', path, {at: option('at'), ...given});
 }
 
+/** False only if the hub says so. A lost link is noticed elsewhere. */
+export function isReady() {
+  return fetch('/readyz', {signal: AbortSignal.timeout(patienceMs)}).then((reply) => reply.status !== 503, () => true);
+}
+
 /** @param {string} link The secret of a link, or empty to go on with the stored session. */
 export async function logIn(link) {
   if (link) localStorage.setItem(storageKey, (await call('POST', '/console/session', {}, link)).token);

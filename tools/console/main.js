@@ -2,7 +2,7 @@
 import {h, put} from './dom.js';
 import {compareView, eventView} from './event_view.js';
 import {fabricView} from './fabric_view.js';
-import {call, get, HubError, logIn, logOut, session} from './hub.js';
+import {call, get, HubError, isReady, logIn, logOut, session} from './hub.js';
 import {incidentView} from './incident_view.js';
 import {layoutView} from './layout_view.js';
 import {nodeView} from './node_view.js';
@@ -25,6 +25,8 @@ const views = {
   jobs: [jobView, 'Jobs'], events: [eventView, 'Events'], compare: [compareView, 'Compare'],
   node: [nodeView], search: [searchView],
 };
+
+const readinessMs = 3000;
 
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -81,6 +83,7 @@ class Frame {
   past = '';
   lastHeard = Date.now();
   isLost = false;
+  takesChanges = true;
 
   refreshFrame = oneAtATime(async () => {
     try {
@@ -128,11 +131,14 @@ class Frame {
 
   showLink() {
     document.body.classList.toggle('lost', this.isLost);
-    put(this.link, this.isLost ? badge('no link', 'bad') : this.past ? badge('past', 'busy') : badge('live'));
+    put(this.link, this.isLost ? badge('no link', 'bad') : !this.takesChanges ? badge('stalled', 'bad') :
+      this.past ? badge('past', 'busy') : badge('live'));
     put(this.banner, this.isLost ?
       notice('bad', h('b', {}, 'The link to the hub is lost.'),
         `It last answered at ${localTime(this.lastHeard)}, and what you see may be out of date. Trying again.`) :
-      this.past && notice('busy', h('b', {}, `This is the past: ${this.past}.`), 'Nothing can be changed from here.'));
+      [!this.takesChanges && notice('bad', h('b', {}, 'This hub takes no changes.'),
+        'It has lost its lease or cannot write, and what you see may be out of date.', mono('muster cluster status')),
+      this.past && notice('busy', h('b', {}, `This is the past: ${this.past}.`), 'Nothing can be changed from here.')]);
   }
 
   open() {
@@ -170,6 +176,15 @@ class Frame {
     await this.refreshFrame();
   }
 
+  /** A hub that takes no changes has no events to say so with. */
+  async watchReadiness() {
+    for (; session.name; await sleep(readinessMs)) {
+      if (document.hidden || this.isLost) continue;
+      this.takesChanges = await isReady();
+      this.showLink();
+    }
+  }
+
   /** However many events there are, the page spends most of its time at rest, and so does the hub. */
   async follow() {
     for (let seq = 0; session.name;) {
@@ -204,7 +219,9 @@ async function start() {
     return askToLogIn(view === 'login' || status !== 401 ? message : '');
   }
   session.onEnd = () => askToLogIn('The session has ended.');
-  new Frame().follow();
+  const frame = new Frame();
+  frame.follow();
+  frame.watchReadiness();
 }
 
 start();

@@ -16,9 +16,34 @@ import {counted, number} from './widgets.js';
  * @property {boolean} isStale
  */
 
-/** @param {number} nodes */
-function pitchFor(nodes) {
-  return nodes <= 100 ? 34 : nodes <= 500 ? 26 : nodes <= 1500 ? 18 : nodes <= 5000 ? 11 : nodes <= 30_000 ? 7 : 5;
+/** The largest has room for a name, and at the smallest the shapes can still be told apart. */
+const pitches = [64, 34, 26, 18, 14, 11, 9, 7, 6, 5];
+/** What a cabinet's frame and the page take, in pixels. */
+const margins = {cabinetX: 19, cabinetY: 34, pageX: 50, pageY: 250};
+
+/** @param {number} count */
+function columnsFor(count) {
+  return Math.min(2 ** Math.ceil(Math.log2(count) / 2), 64);
+}
+
+/**
+ * The largest at which the whole room is in sight.
+ * @param {Room} room
+ */
+function pitchFor({cabinets}) {
+  /** @param {number} pitch */
+  const fits = (pitch) => {
+    let [x, top, bottom] = [0, 0, 0];
+    for (const {nodes} of cabinets) {
+      const width = columnsFor(nodes) * pitch + margins.cabinetX;
+      if (width > innerWidth - margins.pageX) return false;
+      if (x + width > innerWidth - margins.pageX) [x, top] = [0, bottom];
+      x += width;
+      bottom = Math.max(bottom, top + Math.ceil(nodes / columnsFor(nodes)) * pitch + margins.cabinetY);
+    }
+    return bottom <= innerHeight - margins.pageY;
+  };
+  return pitches.find(fits) ?? pitches[pitches.length - 1];
 }
 
 export class RoomMap {
@@ -31,7 +56,7 @@ export class RoomMap {
     this.room = room;
     this.describe = describe;
     this.onSelect = onSelect;
-    this.pitch = pitchFor(room.xnames.length);
+    this.pitch = pitchFor(room);
     this.selected = new Uint8Array(room.xnames.length);
     /** Those that pass the filter. */
     this.shown = new Uint8Array(room.xnames.length);
@@ -56,7 +81,7 @@ export class RoomMap {
    * @param {number} count
    */
   addCabinet(name, first, count) {
-    const columns = Math.min(2 ** Math.ceil(Math.log2(count) / 2), 64);
+    const columns = columnsFor(count);
     const canvas = h('canvas', {width: 0, height: 0, tabindex: 0, role: 'application', 'aria-label':
       `${name}, ${counted(count, 'node')}. Arrows move, Space selects, Enter opens a node.`});
     canvas.style.width = `${columns * this.pitch}px`;
@@ -68,7 +93,15 @@ export class RoomMap {
     const pick = () => this.select(first, first + count - 1);
     return h('div', {class: 'cabinet'},
       h('div', {class: 'label'}, h('button', {title: `Select ${name}`, tabindex: -1, onclick: pick}, name), cabinet.tally),
-      h('div', {class: 'cells'}, canvas));
+      h('div', {class: 'cells'}, canvas, this.pitch === pitches[0] && this.namesOf(cabinet)));
+  }
+
+  /** @param {Cabinet} cabinet */
+  namesOf({first, count, columns}) {
+    const names = h('div', {class: 'names', 'aria-hidden': 'true'}, this.room.xnames.slice(first, first + count)
+      .map((xname, cell) => h('span', {}, this.room.names[first + cell] ?? xname.replace(/^x\d+/, ''))));
+    names.style.grid = `auto-flow ${this.pitch}px / repeat(${columns}, ${this.pitch}px)`;
+    return names;
   }
 
   /** @param {Cabinet} cabinet */
@@ -142,7 +175,8 @@ export class RoomMap {
    * @param {Uint8Array} shown
    */
   update({classes, classOf}, shown) {
-    Object.assign(this, {classOf, shown, stamps: new Stamps(classes, Math.round(this.pitch * devicePixelRatio))});
+    const stamps = new Stamps(classes, Math.round(this.pitch * devicePixelRatio), this.pitch === pitches[0]);
+    Object.assign(this, {classOf, shown, stamps});
     for (const cabinet of this.cabinets.values()) cabinet.isStale = true;
     for (const cabinet of this.inSight) this.draw(cabinet);
   }

@@ -108,7 +108,8 @@ export function nodeView(root) {
       get('/history', {name: shown.xname}), isNode && get('/why', {name}), isNode && get('/health', {set: shown.xname})]);
     put(root,
       heading(shown.name ?? shown.xname,
-        isNode && h('span', {id: 'badges'}, badge(shown.state), badge(shown.health),
+        isNode && h('span', {id: 'badges'}, badge(shown.state),
+          shown.health === 'up' && why.failing ? badge('failing', 'bad') : badge(shown.health),
           shown.flag !== 'OK' && badge(shown.flag)),
         isNode && nodeActionButtons(() => [shown.xname])),
       h('div', {class: 'columns'},

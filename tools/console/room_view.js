@@ -6,8 +6,9 @@ import {h, put} from './dom.js';
 import {get} from './hub.js';
 import {incidentNotice} from './incident_view.js';
 import {RoomMap} from './map.js';
-import {option, urlWith} from './place.js';
-import {counted, fold, heading, mono, notice, number, quiet, tabs, watts} from './widgets.js';
+import {option, urlOf, urlWith} from './place.js';
+import {badge, counted, fold, heading, mono, notice, number, panel, quiet, setLink, table, tabs,
+  watts} from './widgets.js';
 
 /** @typedef {import('./colouring.js').Room} Room */
 /** @typedef {import('./colouring.js').Colouring} Colouring */
@@ -30,16 +31,17 @@ function describe(room, node) {
   const reading = room.watts?.[node];
   return [room.names[node], room.xnames[node], room.states[Number(room.state[node])],
     room.healths[Number(room.health[node])], room.failing[node] === '1' && 'failing',
-    reading && watts(reading), ...jobs].filter(Boolean).join(' · ');
+    reading != null && watts(reading), ...jobs].filter(Boolean).join(' · ');
 }
 
 /**
  * @param {Colouring} colouring
  * @param {string[]} wanted
+ * @param {(node: number) => boolean} isCounted
  */
-function legend({classes, classOf}, wanted) {
+function legend({classes, classOf}, wanted, isCounted) {
   const counts = classes.map(() => 0);
-  for (const kind of classOf) ++counts[kind];
+  classOf.forEach((kind, node) => counts[kind] += Number(isCounted(node)));
   return classes.map((kind, index) => {
     const isWanted = wanted.includes(kind.key);
     const only = (isWanted ? wanted.filter((key) => key !== kind.key) : [...wanted, kind.key]).join(',');
@@ -51,10 +53,19 @@ function legend({classes, classOf}, wanted) {
   });
 }
 
+/** @param {any[]} rows */
+function troublesPanel(rows) {
+  return panel('Unwell nodes', table(rows, {
+    'Count#': (one) => number(one.count), 'Nodes': (one) => setLink(one.nodes),
+    'Health': (one) => badge(one.health, one.health === 'failing' ? 'bad' : undefined), 'Reason': (one) => one.reason,
+  }));
+}
+
 /** @type {import('./main.js').View} */
 export function roomView(root) {
-  const [top, chips, floor, bar] = ['top', 'chips', 'floor', 'selection'].map((name) => h('div', {class: name}));
-  root.append(top, chips, floor, bar);
+  const [top, chips, floor, troubles, bar] =
+    ['top', 'chips', 'floor', 'troubles', 'selection'].map((name) => h('div', {class: name}));
+  root.append(top, chips, floor, troubles, bar);
   /** @type {RoomMap | undefined} */
   let map;
   let redraw = () => {};
@@ -101,14 +112,18 @@ export function roomView(root) {
     const colouring = colourings[by](room);
     const wanted = option('only').split(',').filter(Boolean);
     const passes = colouring.classes.map((kind) => wanted.length === 0 || wanted.includes(kind.key));
-    const shown = colouring.classOf.map((kind, node) => Number(passes[kind] && (inSet?.has(room.xnames[node]) ?? true)));
+    /** @param {number} node */
+    const isInSet = (node) => inSet?.has(room.xnames[node]) ?? true;
+    const shown = colouring.classOf.map((kind, node) => Number(passes[kind] && isInSet(node)));
     const count = shown.reduce((sum, one) => sum + one, 0);
     put(top,
       heading('Room', quiet(`${counted(room.xnames.length, 'node')} in ${counted(room.cabinets.length, 'cabinet')}`),
         tabs('Colour by', Object.keys(colourings).map((name) => [name, urlWith({by: name, only: ''}), name === by]))),
       incidents.slice(0, mostIncidents).map(incidentNotice),
+      incidents.length > mostIncidents && notice('bad',
+        h('a', {href: urlOf('incidents')}, counted(incidents.length - mostIncidents, 'more incident'))),
       colouring.note && notice('idle', colouring.note));
-    put(chips, legend(colouring, wanted),
+    put(chips, legend(colouring, wanted, isInSet),
       set && h('a', {class: 'chip', href: urlWith({set: ''}), 'aria-current': 'true', title: 'Show all nodes'},
         h('span', {class: 'mono clip'}, set), ' ×'),
       count > 0 && h('button', {id: 'select-shown', onclick: () => map?.select(0, map.shown.length)},
@@ -119,5 +134,6 @@ export function roomView(root) {
       showSelection();
     };
     redraw();
+    put(troubles, /[^0]/.test(room.health + room.failing) && troublesPanel((await get('/status')).troubles));
   };
 }

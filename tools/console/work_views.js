@@ -4,8 +4,8 @@ import {h, put} from './dom.js';
 import {get} from './hub.js';
 import {approval} from './node_view.js';
 import {here, option, urlOf} from './place.js';
-import {badge, counted, heading, meter, mono, nodeLink, notice, number, panel, quiet, setLink, table,
-  tabs, when} from './widgets.js';
+import {badge, counted, fold, heading, meter, mono, nodeLink, notice, number, panel, quiet, setLink,
+  table, tabs, when} from './widgets.js';
 
 /**
  * @param {string} title
@@ -61,6 +61,30 @@ function guardNotices(guards) {
     guards.paused_by && notice('warn', `${guards.paused_by} has paused the queue.`)];
 }
 
+/**
+ * Requests that were filed together and have fared alike are one row.
+ * @param {any[]} requests
+ */
+function alike(requests) {
+  const rows = new Map();
+  for (const one of requests) {
+    const key = JSON.stringify([one.actions, one.status, one.detail, one.fault, one.requester, one.filed.slice(0, 19)]);
+    const row = rows.get(key) ?? {...one, nodes: []};
+    row.nodes.push(one.node);
+    rows.set(key, Object.assign(row, {lastId: one.id}));
+  }
+  return [...rows.values()];
+}
+
+/** @param {any} row */
+function cancelButton({id, node, nodes}) {
+  const cancel = {label: 'Call off', path: '/queue/cancel'};
+  return actionButton(nodes.length === 1 ?
+    {...cancel, given: {id}, effect: `Request ${id} for ${node} ends. A step that is running goes on.`} :
+    {...cancel, label: 'Call off all', given: {set: fold(nodes)},
+      effect: `Every open request of these ${counted(nodes.length, 'node')} ends. A step that is running goes on.`});
+}
+
 /** @type {import('./main.js').View} */
 export function repairView(root) {
   return async () => {
@@ -70,7 +94,9 @@ export function repairView(root) {
     const isOpen = (one) => one.status === 'waiting' || one.status === 'running';
     /** @type {Record<string, (one: any) => import('./dom.js').Child>} */
     const columns = {
-      'Request#': (one) => one.id, 'Node': (one) => nodeLink(one.node), 'Actions': (one) => one.actions.join(', '),
+      'Request#': (one) => one.nodes.length > 1 ? `${one.id}…${one.lastId}` : one.id,
+      'Nodes': (one) => setLink(fold(one.nodes)), 'Count#': (one) => number(one.nodes.length),
+      'Actions': (one) => one.actions.join(', '),
       'Status': (one) => badge(one.status), 'Detail': (one) => one.detail,
       'Asked by': (one) => one.fault ? `the check ${one.fault}` : one.requester, 'Filed': (one) => when(one.filed),
     };
@@ -79,10 +105,8 @@ export function repairView(root) {
         {label: 'Resume the queue', path: '/queue/resume', effect: 'Waiting requests go on.'} :
         {label: 'Pause the queue', path: '/queue/pause', effect: 'No further step begins. Those that run go on.'}))),
       guardNotices(guards),
-      panel('In the queue', table(requests.filter(isOpen), {...columns, '': (one) => actionButton({
-        label: 'Cancel', path: '/queue/cancel', given: {id: one.id},
-        effect: `Request ${one.id} for ${one.node} ends. A step that is running goes on.`})}, 'The queue is empty.')),
-      panel('Finished', table(requests.filter((/** @type {any} */ one) => !isOpen(one)).reverse(), columns)),
+      panel('In the queue', table(alike(requests.filter(isOpen)), {...columns, '': cancelButton}, 'The queue is empty.')),
+      panel('Finished', table(alike(requests.filter((/** @type {any} */ one) => !isOpen(one))).reverse(), columns)),
       panel('Power operations', table(operations, {
         'Operation#': (one) => one.id, 'Action': (one) => one.action,
         'Nodes': (one) => h('span', {class: 'mono clip'}, one.set.slice(0, 200)),
