@@ -1,7 +1,9 @@
 #include <csignal>
 #include <filesystem>
 
+#include "runtime/cluster/etcd.hpp"
 #include "runtime/http/fetch.hpp"
+#include "runtime/http/server.hpp"
 #include "tests/cluster/cluster_room.hpp"
 #include "tests/console/programs.hpp"
 
@@ -133,6 +135,59 @@ BOOST_FIXTURE_TEST_CASE(without_etcd_a_person_promotes_and_the_old_hub_returns_a
   await_member("hub", "in_step", true);
   BOOST_TEST(member("spare")["role"].text() == "hub");
   BOOST_TEST(events().back()["epoch"].integer() == 2);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_suspect_window_and_a_scratch_go_on_under_the_new_hub, fixture) {
+  join("spare", "standby");
+  const auto metrics =
+      http::fetch({.url = client_info()["url"].text() + "/metrics",
+                   .headers = {"Authorization: Bearer " + client_info()["token"].text()}});
+  BOOST_TEST(metrics.value().body.contains(
+      "muster_member_in_step{member=\"spare\",role=\"standby\"} 1\n"));
+  dir.write("checks.conf", "suspectend: 600\nMemory: Admindown 10 20 1 100\n");
+  muster("health reload");
+  muster("scratch up 7 cn[1-4] --uid 1000");
+  sim("fail-check cn9 Memory");
+  attempt("health run cn9");
+
+  hub->signal(SIGKILL);
+  wait_until("it is promoted", [&] {
+    return attempt("cluster promote --yes", {"MUSTER_DATA=" + dir / "spare"}).status == 0;
+  });
+  wait_until("the agents have come", [&] { return json("agent activity")["connected"] == 32; });
+  BOOST_TEST(node("cn9")["health"].text() == "suspect");
+  sim("heal cn9");
+  wait_until("a retry has passed", [&] { return node("cn9")["health"] == "up"; });
+  BOOST_TEST(json("scratch list").items().at(0)["state"].text() == "ready");
+  muster("scratch down 7 --yes");
+  wait_until("it is gone", [&] { return json("scratch list").items().empty(); });
+}
+
+BOOST_FIXTURE_TEST_CASE(controllers_that_announce_themselves_to_a_worker_are_found, cluster_room) {
+  start_hub("[cluster]\nname = 'hub'\n");
+  join("w1", "worker");
+  attempt("credentials set --factory --user root", {"MUSTER_PASSWORD=Factory-Secret"});
+  muster("plan import " + dir.write("plan.toml", usual_plan));
+  start_sim({"--announce", parse_json(content_of(dir / "w1/client.json")).value()["ssdp"].text()});
+  wait_until("all are on", [&] { return json("status")["states"]["On"] == 8; });
+}
+
+BOOST_AUTO_TEST_CASE(a_read_does_not_wait_for_an_etcd_whose_machine_is_dead) {
+  std::vector<http::responder> unanswered;
+  const auto dead = http::server::start({.handle = [&](auto, const http::responder& respond) {
+                      unanswered.push_back(respond);
+                    }}).value();
+  const auto alive = http::server::start({.handle = [](auto, const http::responder& respond) {
+                       respond({.body = R"({"responses": [{}]})"});
+                     }}).value();
+  const std::chrono::seconds patience{8};
+  const cluster::etcd both{{fmt::format("http://127.0.0.1:{}", dead->port()),
+                            fmt::format("http://127.0.0.1:{}", alive->port())},
+                           "",
+                           patience};
+  const auto began = std::chrono::steady_clock::now();
+  BOOST_TEST(both.read({"key"}).has_value());
+  BOOST_CHECK(std::chrono::steady_clock::now() < began + patience);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
