@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <functional>
 #include <map>
 
-#include <toml++/toml.h>
-
-#include "config/files.hpp"
+#include "config/settings_file.hpp"
+#include "config/toml_keys.hpp"
 #include "messages/fabric/counters.hpp"
 #include "messages/fabric/records.hpp"
 #include "messages/ipv4.hpp"
@@ -18,104 +16,7 @@
 namespace muster {
 namespace {
 
-using reader = std::function<result<>(const toml::node&)>;
-
-template <class T>
-reader from_text(T& target, auto parse) {
-  return [&target, parse = std::move(parse)](const toml::node& given) -> result<> {
-    if (!given.is_string())
-      return fail("must be text in quotes");
-    const auto parsed = parse(given.as_string()->get());
-    if (!parsed)
-      return pass(parsed);
-    target = *parsed;
-    return {};
-  };
-}
-
-reader boolean(bool& target) {
-  return [&target](const toml::node& given) -> result<> {
-    if (!given.is_boolean())
-      return fail("must be true or false");
-    target = given.as_boolean()->get();
-    return {};
-  };
-}
-
-template <std::unsigned_integral T>
-reader number(T& target, std::int64_t most) {
-  return [&target, most](const toml::node& given) -> result<> {
-    const auto* whole = given.as_integer();
-    if (whole == nullptr || whole->get() < 1 || whole->get() > most)
-      return fail("must be a whole number from 1 to {}", most);
-    target = static_cast<T>(whole->get());
-    return {};
-  };
-}
-
-reader list(std::vector<std::string>& target, auto check) {
-  return [&target, check](const toml::node& given) -> result<> {
-    const auto* items = given.as_array();
-    if (items == nullptr || !(items->empty() || items->is_homogeneous<std::string>()))
-      return fail(R"(must be a list of texts, as in ["a", "b"])");
-    for (const auto& item : *items)
-      if (const auto checked = check(target.emplace_back(item.as_string()->get())); !checked)
-        return pass(checked);
-    return {};
-  };
-}
-
-reader limit(node_limit& target) {
-  return [&target](const toml::node& given) -> result<> {
-    const auto text = given.value_or(std::string{});
-    char* end = nullptr;
-    const auto percent = std::strtod(text.c_str(), &end);
-    if (given.is_integer() && given.as_integer()->get() > 0)
-      target = {.nodes = static_cast<std::uint64_t>(given.as_integer()->get())};
-    else if (trim(end) == "%" && percent > 0 && percent <= 100)
-      target = {.percent = percent};
-    else
-      return fail(R"(must be a number of nodes, or a share such as "5%")");
-    return {};
-  };
-}
-
-/// In powers of 1,024.
-reader size(std::uint64_t& target) {
-  return [&target](const toml::node& given) -> result<> {
-    const auto text = given.is_integer() ? std::to_string(given.as_integer()->get())
-                                         : to_lower(given.value_or(std::string{}));
-    char* end = nullptr;
-    auto bytes = std::strtod(text.c_str(), &end);
-    auto unit = trim(end);
-    if (const auto power = unit.empty() ? text.npos : std::string_view{"kmgtp"}.find(unit[0]);
-        power != text.npos) {
-      bytes *= static_cast<double>(std::uint64_t{1024} << (10 * power));
-      unit.remove_prefix(unit.ends_with("ib") ? 2 : 1);
-    }
-    const bool is_in_range = bytes >= 0 && bytes < 9e18;
-    if (end == text.c_str() || (!unit.empty() && unit != "b") || !is_in_range)
-      return fail(R"(must be a size such as "100GiB")");
-    target = static_cast<std::uint64_t>(bytes);
-    return {};
-  };
-}
-
-/// One path, or a list of them.
-reader paths(std::vector<std::string>& target, const std::filesystem::path& folder) {
-  return [&target, folder](const toml::node& given) -> result<> {
-    if (given.is_string())
-      target = {given.as_string()->get()};
-    else if (auto listed = list(target, [](auto&) { return result<>{}; })(given); !listed)
-      return listed;
-    for (auto& path : target) {
-      if (path.empty())
-        return fail("a file's name cannot be empty");
-      path = folder / path;
-    }
-    return {};
-  };
-}
+using namespace toml_keys;
 
 result<settings::duration> interval(const std::string& text) {
   const auto length = parse_duration(text);
@@ -250,28 +151,7 @@ result<> kind_of_finding(const std::string& text) {
   return fail("'{}' is none of {}", printable(text), join({names.begin(), names.end()}, ", "));
 }
 
-/// Reads a table whose keys are all in `known`, in any case.
-result<> read_table(const toml::node& given, const std::map<std::string, reader>& known) {
-  std::vector<std::string> keys;
-  keys.reserve(known.size());
-  for (const auto& [key, read] : known)
-    keys.push_back(key);
-  if (!given.is_table())
-    return fail("must be a table of {}", join(keys, ", "));
-  for (const auto& [key, content] : *given.as_table()) {
-    const auto found = std::ranges::find_if(known, [name = key.str()](const auto& one) {
-      return equal_ignoring_case(one.first, name);
-    });
-    if (const auto done =
-            found == known.end() ? fail("is none of {}", join(keys, ", ")) : found->second(content);
-        !done)
-      return fail("{} in line {} {}", printable(key.str()), content.source().begin.line,
-                  done.error().message);
-  }
-  return {};
-}
-
-std::map<std::string, reader> subnet_readers(subnet_settings& into, const auto& path) {
+key_table subnet_readers(subnet_settings& into, const auto& path) {
   const auto any = [](const std::string&) { return result<>{}; };
   return {{"name", from_text(into.name, plain_name)},
           {"device", from_text(into.device, plain_name)},
@@ -283,33 +163,28 @@ std::map<std::string, reader> subnet_readers(subnet_settings& into, const auto& 
 }
 
 reader subnets(std::vector<subnet_settings>& target, const auto& path) {
-  return [&target, path](const toml::node& given) -> result<> {
-    if (!given.is_array())
-      return fail("must be a list of tables, each under [[fabric.subnets]]");
-    for (const auto& item : *given.as_array()) {
-      subnet_settings one{.name = fmt::format("ib{}", target.size())};
-      if (auto read = read_table(item, subnet_readers(one, path)); !read)
-        return read;
-      for (const auto& other : target)
-        if (other.name == one.name || std::tie(other.device, other.port, other.wrapper) ==
-                                          std::tie(one.device, one.port, one.wrapper))
-          return fail("the one in line {} has the name or the port of {}", item.source().begin.line,
-                      other.name);
-      target.push_back(std::move(one));
-    }
-    return {};
-  };
+  return tables("fabric.subnets", [&target, path](const toml::node& item, std::size_t line) {
+    subnet_settings one{.name = fmt::format("ib{}", target.size())};
+    if (auto read = read_table(item, subnet_readers(one, path)); !read)
+      return read;
+    for (const auto& other : target)
+      if (other.name == one.name || std::tie(other.device, other.port, other.wrapper) ==
+                                        std::tie(one.device, one.port, one.wrapper))
+        return result<>{fail("the one in line {} has the name or the port of {}", line, other.name)};
+    target.push_back(std::move(one));
+    return result<>{};
+  });
 }
 
-std::map<std::string, reader> fabric_readers(fabric_settings& into, const auto& path) {
+key_table fabric_readers(fabric_settings& into, const auto& path) {
   const auto any = [](const std::string&) { return result<>{}; };
-  std::map<std::string, reader> limits;
+  key_table limits;
   for (const auto& kind : fabric::counter_kinds)
     if (kind.limit > 0)
       limits.emplace(kind.name, [&into, kind](const toml::node& given) {
         return number(into.limits[std::string{kind.name}], 1'000'000)(given);
       });
-  std::map<std::string, reader> all{
+  key_table all{
       {"fabric.enabled", boolean(into.enabled)},
       {"fabric.interval", from_text(into.interval, interval)},
       {"fabric.heavy_interval", from_text(into.heavy_interval, interval)},
@@ -328,7 +203,7 @@ std::map<std::string, reader> fabric_readers(fabric_settings& into, const auto& 
   return all;
 }
 
-std::map<std::string, reader> cray_readers(cray_settings& into, const auto& path) {
+key_table cray_readers(cray_settings& into, const auto& path) {
   const auto word = [](const std::string& text) {
     return text.empty() ? fail("cannot hold an empty text") : result<>{};
   };
@@ -355,7 +230,7 @@ std::map<std::string, reader> cray_readers(cray_settings& into, const auto& path
           {"cray.subroles", list(into.subroles, plain_name)}};
 }
 
-std::map<std::string, reader> readers(settings& into, const std::filesystem::path& folder) {
+key_table readers(settings& into, const std::filesystem::path& folder) {
   const auto path = [folder](const std::string& text) {
     return result<std::string>{text.empty() ? "" : (folder / text).string()};
   };
@@ -459,53 +334,6 @@ std::map<std::string, reader> readers(settings& into, const std::filesystem::pat
   return all;
 }
 
-result<> unknown(const std::map<std::string, reader>& known, const std::string& section) {
-  std::vector<std::string> near;
-  std::vector<std::string> sections;
-  for (const auto& [key, read] : known) {
-    if (key.starts_with(section + "."))
-      near.push_back(key.substr(section.size() + 1));
-    if (sections.empty() || !key.starts_with(sections.back() + "."))
-      sections.push_back(key.substr(0, key.find('.')));
-  }
-  if (near.empty())
-    return fail("is unknown; the {} are {}",
-                known.begin()->first.contains('.') ? "sections" : "keys", join(sections, ", "));
-  return fail("is unknown; [{}] has {}", section, join(near, ", "));
-}
-
-result<> read_keys(std::string_view text, const std::string& file_name,
-                   const std::map<std::string, reader>& known) {
-  toml::table root;
-  try {
-    root = toml::parse(text);
-  } catch (const toml::parse_error& cause) {
-    return fail("{}:{}: {}", file_name, cause.source().begin.line, printable(cause.description()));
-  }
-  std::multimap<std::size_t, std::string> faults;
-  const auto take = [&](const std::string& section, const std::string& key,
-                        const toml::node& given) {
-    const auto found = known.find(key);
-    if (const auto done = found == known.end() ? unknown(known, section) : found->second(given);
-        !done)
-      faults.emplace(given.source().begin.line, printable(key) + ": " + done.error().message);
-  };
-  for (const auto& [name, section] : root) {
-    const auto prefix = to_lower(name.str());
-    if (!section.is_table())
-      take("", prefix, section);
-    else
-      for (const auto& [key, given] : *section.as_table())
-        take(prefix, prefix + "." + to_lower(key.str()), given);
-  }
-  std::vector<std::string> lines;
-  for (const auto& [line, cause] : faults)
-    lines.push_back(fmt::format("{}:{}: {}", file_name, line, cause));
-  if (!lines.empty())
-    return fail("{}", join(lines, "\n"));
-  return {};
-}
-
 }  // namespace
 
 std::string key_file_of(const settings& config) {
@@ -543,16 +371,12 @@ result<agent_settings> read_agent_settings(std::string_view text, const std::str
 }
 
 result<agent_settings> load_agent_settings(const std::string& path) {
-  constexpr std::size_t max_bytes = 1 << 20;
   if (std::error_code ignored;
       path.empty() && !std::filesystem::exists(usual_agent_settings, ignored))
     return agent_settings{};
   const auto file = path.empty() ? usual_agent_settings : path;
-  const auto bytes = read_file(file, max_bytes);
-  if (!bytes)
-    return pass(bytes);
-  const auto text = decode_text(*bytes);
-  return text ? read_agent_settings(*text, file) : fail("{}: {}", file, text.error().message);
+  const auto text = settings_text(file);
+  return text ? read_agent_settings(*text, file) : pass(text);
 }
 
 }  // namespace muster

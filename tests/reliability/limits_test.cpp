@@ -59,6 +59,21 @@ std::string number(std::size_t count) {
   return std::to_string(count);
 }
 
+/// The line for each number from 1 to the size.
+std::function<std::string(std::size_t)> numbered(std::string_view line) {
+  return [line](std::size_t size) {
+    std::string text;
+    for (std::size_t index = 1; index <= size; ++index)
+      text += fmt::format(fmt::runtime(line), index, index + 1);
+    return text;
+  };
+}
+
+std::string chain_of_entities(std::size_t size) {
+  return fmt::format("Root=e1\nEntity=e[1-{}] Type=Hall\n", size) +
+         numbered("Entity=e{} Enclosed=e{}\n")(size - 1);
+}
+
 struct fixture : real_room {
   fixture() {
     start_hub();
@@ -76,6 +91,10 @@ struct fixture : real_room {
   void check_refusal(const limit& one, const http_reply& reply) const {
     BOOST_TEST((reply.status / 100 == 4 && reply.body.contains(one.words)),
                one.what << ", past it: " << reply.status << " " << reply.body.substr(0, 300));
+  }
+
+  std::string api() const {
+    return client.hub["url"].text().substr(std::string_view{"http://"}.size());
   }
 
   std::uint64_t resident() const {
@@ -119,6 +138,7 @@ BOOST_FIXTURE_TEST_SUITE(limits_test, fixture)
 BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
   muster("agent enroll cn1 --out " + dir / "ids");
   const auto* check_csv = "POST /plan/check?format=csv";
+  const auto* load_layout = "PUT /layouts?name=trial&dry_run=true";
   const std::vector<limit> limits{
       {"a JSON body", 16 * mib, "POST /queue/resume",
        [](std::size_t size) { return "{}" + std::string(size - 2, ' '); },
@@ -163,6 +183,30 @@ BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
        with(R"({"name": "w", "role": "worker", "valid": "*d"})", number), "30"},
       {"a group's name", 100, check_csv, with("xname,groups\nx1c0s0b0n0,*\n"), "100"},
       {"a host name", 253, check_csv, with("xname,name\nx1c0s0b0n0,*\n"), "name"},
+      {"a label", 4096, check_csv, with("xname,label:a\nx1c0s0b0n0,*\n"), "4096"},
+      {"title rows and the header", 100, check_csv,
+       with("*xname\nx1c0s0b0n0\n", [](auto size) { return repeated("Plan\n", size - 1); }), ""},
+      {"a grace time", 86'400, "POST /power",
+       with(R"({"set": "cn1", "action": "off", "dry_run": true, "grace": "*s"})", number),
+       "24 hours"},
+      {"a command", 64 << 10, "POST /exec",
+       with(R"({"set": "cn1", "dry_run": true, "command": ["*"]})",
+            [](auto size) { return letters(size - 4); }),
+       "65536"},
+      {"a layout's levels", 1000, load_layout, chain_of_entities, "1000 levels"},
+      {"a layout's keys", 1024, load_layout,
+       with("Root=top\nEntity=top Type=Hall\n*", numbered("Key=k{} Type=long\n")), "1024 keys"},
+      {"a layout's types", 1024, load_layout,
+       [](std::size_t size) {
+         return fmt::format("Root=top\nEntity=top Type=Hall Enclosed=e[1-{}]\n", size - 1) +
+                numbered("Entity=e{0} Type=t{0}\n")(size - 1);
+       },
+       "1024"},
+      {"an entity's name", 255, load_layout,
+       [](std::size_t size) { return fmt::format("Root={0}\nEntity={0} Type=Hall", letters(size)); },
+       "name"},
+      {"a layout's value", 64 << 10, load_layout,
+       with("Key=k Type=string\nRoot=top\nEntity=top Type=Hall k=\"*\""), "65536"},
       {"a sheet's columns", 16'384, check_csv,
        with("xname\nx1c0s0b0n0*\n", [](auto size) { return repeated(",", size - 1); }), "16384"}};
   for (const auto& one : limits) {
@@ -180,6 +224,8 @@ BOOST_AUTO_TEST_CASE(a_count_is_reached_and_not_passed) {
       {"webhooks", 32, "POST /webhooks",
        with(R"({"name": "w*", "url": "http://127.0.0.1:9/", "topics": "none"})", number),
        "32 webhooks"},
+      {"members, of which the hub is one", 1023, "POST /cluster/invite",
+       with(R"({"name": "w*", "role": "worker"})", number), "1024 members"},
       {"requests of a node", 32, "POST /queue",
        with(R"({"set": "cn2", "actions": "*reboot"})",
             [](auto size) { return repeated("halt,", size); }),
@@ -203,24 +249,75 @@ BOOST_AUTO_TEST_CASE(a_short_text_that_stands_for_too_much_is_refused) {
       {"a name in a set", 1024, "POST /locks", with(R"({"set": "*"})"), "1024"},
       {"a plan's locations", 1'000'000, "POST /plan/check?format=toml",
        with("[[nodes]]\nxname = 'x1c0s0b0n[1-*]'", number), "1000000"},
+      {"digits of a number", 18, "POST /locks",
+       with(R"({"set": "cn[1-*]"})", [](auto size) { return repeated("1", size); }), "18"},
+      {"a layout's entities", 4'000'000, "PUT /layouts?name=trial",
+       with("Root=e1\nEntity=e[1-*] Type=Hall", number), "4000000"},
       {"a key's parts", 256, "POST /plan/check?format=toml",
        with("a* = 1", [](auto size) { return repeated(".a", size); }), "256"}};
   for (const auto& one : limits)
     check_refusal(one, call(one.route, one.body(one.most + 1)));
   BOOST_TEST(client.call("GET", "/nodes?set=" + letters(64 << 10)).value().status == 431U);
-  const auto big = dir.write("big.conf", repeated("#\n", mib / 2) + "\n");
-  BOOST_TEST(run({"musterd", "--check-config", "--config", big}).errors.contains("big.conf"));
-  BOOST_TEST(attempt("health lint " + big).status != 0);
+  BOOST_TEST(call("PUT /layouts?name=" + letters(65), "").body.contains("cannot name a layout"));
+  const auto socket = connect_to(api(), SOCK_STREAM);
+  say(socket, fmt::format("PUT /api/v1/plan HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n"
+                          "Content-Length: {}\r\n\r\n",
+                          client.hub["token"].text(), 256 * mib + 1));
+  std::string status(12, ' ');
+  BOOST_REQUIRE(::recv(socket.get(), status.data(), status.size(), MSG_WAITALL) > 0);
+  BOOST_TEST(status == "HTTP/1.1 413");
+}
+
+BOOST_AUTO_TEST_CASE(a_file_is_taken_at_its_limit_and_refused_past_it) {
+  const auto file = dir / "trial.conf";
+  const auto settings = dir.write("trial.toml", "[remediation]\nactions = 'trial.conf'");
+  const auto padded = [](const std::string& line) {
+    return [line](std::size_t size) {
+      return line + repeated(std::string(1023, '#') + "\n", 1025).substr(0, size - line.size());
+    };
+  };
+  const words as_settings{"musterd", "--check-config", "--config", file};
+  const words as_actions{"musterd", "--check-config", "--config", settings};
+  const words as_checks{"muster", "health", "lint", file};
+  const std::vector<std::tuple<std::size_t, words, std::function<std::string(std::size_t)>>> limits{
+      {mib, as_settings, padded("")},
+      {mib, as_actions, padded("[a]\ncommand: true\n")},
+      {64 << 10, as_actions, with("[a]\ncommand: *\n")},
+      {30 * 86'400, as_actions, with("[a]\ncommand: true\ntimeout: *\n", number)},
+      {mib, as_checks, padded("Memory: Log 20 30 30 1\n")},
+      {7 * 86'400, as_checks, with("Memory: Log 20 * 30 1\n", number)}};
+  for (const auto& [most, command, content] : limits) {
+    dir.write("trial.conf", content(most));
+    const auto taken = run(command);
+    BOOST_TEST(taken.status == 0, most << ": " << taken.output << taken.errors);
+    dir.write("trial.conf", content(most + 1));
+    const auto refused = run(command);
+    BOOST_TEST((refused.status == 2 && (refused.output + refused.errors).contains("trial.conf")),
+               most << ": " << refused.output << refused.errors);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_oldest_link_to_the_console_gives_way) {
+  const auto is_usable = [&](const std::string& secret) {
+    auto browser = client;
+    browser.hub.set("token", secret);
+    return browser.call("POST", "/console/session", "{}").value().status == 200;
+  };
+  words secrets(257);
+  for (auto& secret : secrets) {
+    const auto path = parse_json(call("POST /console/link", "{}").body).value()["path"].text();
+    secret = path.substr(path.rfind('/') + 1);
+  }
+  BOOST_TEST(std::ranges::count_if(secrets, is_usable) == 256);
 }
 
 BOOST_AUTO_TEST_CASE(slow_and_idle_clients_give_way) {
   prepare_for_sockets();
-  const auto api = client.hub["url"].text().substr(std::string_view{"http://"}.size());
   std::deque<descriptor> crowd;
   check_level([&] {
     // The hub keeps 4,096.
     for (int count = 0; count < 4500; ++count) {
-      const auto& socket = crowd.emplace_back(connect_to(api, SOCK_STREAM));
+      const auto& socket = crowd.emplace_back(connect_to(api(), SOCK_STREAM));
       if (count % 3 == 1)
         say(socket, "GET /api/v1/nodes HTTP/1.1\r\nHost: x\r\nX-Slow: " + letters(1000));
       if (count % 3 == 2)

@@ -7,10 +7,12 @@ import importlib
 import os
 import pwd
 import re
+import shutil
 import subprocess
 from typing import Any
 
-AGENT = os.environ.get("MUSTER_AGENT", "/usr/local/bin/muster-agent")
+AGENT = (os.environ.get("MUSTER_AGENT")
+         or shutil.which("muster-agent", path="/usr/local/bin") or "/usr/bin/muster-agent")
 STATE = os.environ.get("MUSTER_STATE", "/var/lib/muster-agent")
 REFUSED = 3
 
