@@ -18,21 +18,23 @@ constexpr std::uint64_t room_to_resume = 40 * mib;
 constexpr std::uint64_t slack = mib / 4;
 
 constexpr std::string_view essential_types[] = {
-    "node.health",   "node.locked",    "node.unlocked",   "node.state",   "power.intent",
-    "power.outcome", "power.finished", "power.cancelled", "queue.paused", "store.pruned"};
+    "node.health",      "node.locked",         "node.unlocked",    "node.state",   "power.intent",
+    "power.outcome",    "power.finished",      "power.cancelled",  "queue.paused", "store.pruned",
+    "reservation.made", "reservation.renewed", "reservation.ended"};
 
 }  // namespace
 
 bool is_essential(const transaction& decided) {
   bool has_essential = false;
-  bool starts_other_action = false;
+  bool does_more = false;
   decided.each_event([&](std::string_view type, std::string_view data) {
     if (type == "power.requested")
-      (decode<value>(data).value_or(value{})["action"] == "off" ? has_essential
-                                                                : starts_other_action) = true;
+      (decode<value>(data).value_or(value{})["action"] == "off" ? has_essential : does_more) = true;
+    // Nodes that enter or leave the plan change their states too.
+    does_more |= type == "plan.changed";
     has_essential |= std::ranges::count(essential_types, type) > 0;
   });
-  return has_essential && !starts_other_action;
+  return has_essential && !does_more;
 }
 
 std::uint64_t free_bytes(const std::string& folder) {

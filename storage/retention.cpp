@@ -16,9 +16,10 @@ using family = transaction::family;
 constexpr std::size_t keys_per_commit = 20'000;
 
 /// Where each part has been, and under which name a location went, are kept for good.
-constexpr std::string_view lasting_events[] = {"part.", "node.replaced", "controller.replaced",
-                                               "location.", "image.added"};
-constexpr std::string_view lasting_tables[] = {"inventory", "serial", "location", "failure"};
+constexpr std::string_view lasting_events[] = {"part.",     "node.replaced", "controller.replaced",
+                                               "location.", "place.",        "image.added"};
+constexpr std::string_view lasting_tables[] = {"inventory", "serial", "location", "failure",
+                                               "hardware_note"};
 
 bool lasts(std::string_view packed_event) {
   const auto topic = topic_of(packed_event);

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "actors/support/pause.hpp"
+#include "messages/event.hpp"
 #include "messages/metrics/metrics.hpp"
 #include "runtime/http/fetch.hpp"
 #include "runtime/process/system.hpp"
@@ -20,6 +21,8 @@ constexpr std::chrono::milliseconds longest_pause = 30s;
 /// A stream of commits is read in rounds, and not one by one.
 constexpr auto gathering_time = 10ms;
 constexpr sequence remembered_every = 100'000;
+/// The file with the position reaches neither a standby nor a backup, so the journal gets it too.
+constexpr auto commit_interval = 1min;
 
 const metrics::counter failed_deliveries{"muster_hsm_failed_notifications_total",
                                          "Attempts to notify a subscriber that will be repeated."};
@@ -70,7 +73,13 @@ void couriers::run(const std::stop_token& stop, const std::string& id) {
   std::filesystem::create_directory(folder, ignored);
   sequence position = 0;
   std::ifstream{file} >> position;
-  position = std::min(position, hub_.store.latest().seq());
+  // After a restore, its number will be used again.
+  if (position > hub_.store.latest().seq()) {
+    std::filesystem::remove(file, ignored);
+    position = 0;
+  }
+  auto next_commit = std::chrono::steady_clock::now();
+  bool was_kept = true;
   do {
     const auto due = storage::guarded([&]() -> result<notices> {
       const auto view = hub_.store.latest();
@@ -85,15 +94,33 @@ void couriers::run(const std::stop_token& stop, const std::string& id) {
     }
     if (!std::ranges::all_of(due->bodies, [&](auto& body) { return deliver(stop, id, body); }))
       break;
-    if (!due->bodies.empty() || due->last / remembered_every != position / remembered_every)
-      if (const auto kept = write_atomically(file, fmt::format("{}\n", due->last), 0600); !kept)
+    if (!due->bodies.empty() || due->last / remembered_every != position / remembered_every) {
+      const auto kept = write_atomically(file, fmt::format("{}\n", due->last), 0600);
+      if (std::exchange(was_kept, kept.has_value()) && !kept)
         log::warn("{}", kept.error().message);
+    }
     position = due->last;
+    if (const auto now = std::chrono::steady_clock::now();
+        !due->bodies.empty() && now >= next_commit) {
+      next_commit = now + commit_interval;
+      commit_position(id, position);
+    }
     std::unique_lock lock{mutex_};
     grown_.wait(lock, stop, [&] { return hub_.store.latest().seq() > position; });
   } while (pause(stop, gathering_time));
   if (const auto wanted = subscription(id); wanted && !*wanted)
     std::filesystem::remove(file, ignored);
+}
+
+/// If that fails, a standby repeats more.
+void couriers::commit_position(const std::string& id, sequence position) const {
+  hub_.journal.update<void>(
+      std::string{by_the_hub},
+      [id, position](transaction& change) {
+        note_delivery(change, id, position);
+        return result<>{};
+      },
+      [](const result<>&, sequence) {});
 }
 
 bool couriers::deliver(const std::stop_token& stop, const std::string& id,

@@ -28,6 +28,7 @@ class couriers {
   };
 
   void run(const std::stop_token& stop, const std::string& id);
+  void commit_position(const std::string& id, sequence position) const;
   /// Returns once it is delivered, or with false if it is no longer to be.
   bool deliver(const std::stop_token& stop, const std::string& id, const std::string& body) const;
   result<std::optional<subscription_record>> subscription(const std::string& id) const;

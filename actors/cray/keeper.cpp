@@ -19,6 +19,14 @@ constexpr std::size_t kept_connections = 8;
 
 }  // namespace
 
+void keeper::agenda::add(agenda more) {
+  subscriptions |= more.subscriptions;
+  reservations |= more.reservations;
+  candidates.merge(more.candidates);
+  std::ranges::move(more.walked, std::back_inserter(walked));
+  std::ranges::move(more.read, std::back_inserter(read));
+}
+
 void keeper::start() {
   hub_.journal.listen(std::bind_front(&keeper::hear, this));
   const auto found = storage::guarded([this] {
@@ -64,16 +72,17 @@ void keeper::hear(const std::vector<storage::record_change>& changes) {
 void keeper::run(const std::stop_token& stop) {
   agenda due;
   for (std::chrono::milliseconds rest = 0ms; pause(stop, rest);) {
-    if (due.empty()) {
+    {
+      // What has failed, as on a full disk, must not keep new work waiting.
       std::unique_lock lock{mutex_};
-      const auto has_work = [this] { return !due_.empty(); };
+      const auto has_work = [&] { return !due.empty() || !due_.empty(); };
       next_expiry_ ? wake_.wait_for(lock, stop, 1s, has_work) : wake_.wait(lock, stop, has_work);
-      std::swap(due, due_);
+      due.add(std::exchange(due_, {}));
     }
     due.reservations |= next_expiry_ && *next_expiry_ <= storage::wall_clock();
     const auto done =
         stop.stop_requested() ? result<>{} : storage::guarded([&] { return work(due); });
-    if (!done)
+    if (!done && rest != pause_after_failure)
       log::warn("discoveries and reservations wait: {}", done.error().message);
     rest = done ? gathering_time : pause_after_failure;
   }

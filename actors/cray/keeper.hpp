@@ -28,6 +28,7 @@ class keeper {
     std::vector<discovery> walked;
     std::vector<discovery> read;
 
+    void add(agenda more);
     bool empty() const {
       return !subscriptions && !reservations && candidates.empty() && walked.empty() &&
              read.empty();

@@ -267,6 +267,11 @@ class inquiry {
       waits_.emplace_back("It is locked, so no power action reaches it.");
       advise("Unlock it", "unlock " + name_);
     }
+    if (const auto held = view_.get<reservation_record>(xname_)) {
+      story_.add_latest("reservation.made");
+      waits_.push_back(
+          fmt::format("It is reserved by {}, so no other power action reaches it.", held->by));
+    }
     if (const auto repairs = failure_ ? recent_repairs(view_)[xname_] : 0; repairs >= many_repairs)
       advise(fmt::format("It was repaired {} times in {} days; look for a bad part", repairs,
                          repair_memory.count()),

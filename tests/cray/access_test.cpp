@@ -102,6 +102,19 @@ BOOST_FIXTURE_TEST_CASE(anonymous_reads_are_an_option_and_allow_nothing_else, cr
   BOOST_TEST(ask_as("", "GET /api/v1/nodes").status == 401U);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_viewer_gets_no_cloud_init_data, cray_room) {
+  start_with_nodes("[cray]\nanonymous_reads = true\n");
+  must("PUT /boot/v1/bootparameters",
+       "{'nids': [1], 'kernel': 'http://127.0.0.1/k', 'cloud-init': {'user-data': {'key': "
+       "'Hush'}}}");
+  for (const std::string path : {"GET /boot/v1/bootparameters", "GET /boot/v1/dumpstate"}) {
+    BOOST_TEST(ask(path).text.contains("Hush"));
+    const auto viewed = ask_as("", path).text;
+    BOOST_TEST((viewed.contains("127.0.0.1/k") && !viewed.contains("Hush")), viewed);
+  }
+  BOOST_TEST(!muster("events --json").contains("Hush"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_jwt_gets_the_role_that_its_claims_map_to, cray_room) {
   const issuer site{"one", cjose_jwk_create_RSA_random(2048, nullptr, 0, nullptr)};
   dir.write("keys.json", "\xef\xbb\xbf" + site.jwks() + "\r\n");

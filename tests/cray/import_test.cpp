@@ -91,6 +91,19 @@ BOOST_FIXTURE_TEST_CASE(dumps_are_imported_with_a_report_of_what_is_left_out, mi
   expect_the_system(other);
 }
 
+BOOST_FIXTURE_TEST_CASE(nothing_in_a_dump_is_passed_over_in_silence, migrating_room) {
+  dump("query.json", R"({'XName': 's0', 'Nodes': [{'ID': 'x1c0s1b0n0',
+    'HWInventoryByLocationType': 'HWInvByLocNode', 'Memory': [{'ID': 'x1c0s1b0n0d2',
+    'HWInventoryByLocationType': 'HWInvByLocMemory',
+    'PopulatedFRU': {'MemoryFRUInfo': {'SerialNumber': 'INNER'}}}]}]})");
+  dump("one.json", "{'label': 'red', 'tags': [], 'members': {'ids': ['x1c0s1b0n0']}}");
+  dump("status.json", "{'Components': [{'ID': 'x1c0s1b0n0', 'ReservationDisabled': true}]}");
+  dump("other.json", "{'colours': []}");
+  BOOST_TEST(json(command)["left_out"].items().at(0)["source"].text() == dir / "dumps/other.json");
+  BOOST_TEST(where("INNER") == "x1c0s1b0n0d2");
+  BOOST_TEST(ids("?group=red&reservationDisabled=true&state=Off") == "x1c0s1b0n0");
+}
+
 BOOST_FIXTURE_TEST_CASE(a_file_that_cannot_be_read_stops_all_of_it, migrating_room) {
   const auto before = last_event();
   dump("z.json", "[\n{'label': 'red'},\n{'label' 'green'}]");

@@ -69,6 +69,11 @@ BOOST_FIXTURE_TEST_CASE(sls_is_the_plan, cray_room) {
   BOOST_TEST(status("PUT /v1/hardware/x1c0w1j5",
                     "{'ExtraProperties': {'NodeNics': ['x1c0s4b0'], 'VendorName': '1/1/6'}}") ==
              200U);
+  BOOST_TEST(
+      shown(must(
+          "PUT /v1/hardware/x1c0w1",
+          "{'ExtraProperties': {'SNMPPrivPassword': 'Hush', 'Model': 'M'}}")["ExtraProperties"]) ==
+      "{'Model':'M'}");
   BOOST_TEST(search("node_nics=x1c0s0b0") + search("extra_properties.VendorName=1/1/6") ==
              "x1c0w1j5");
   must("DELETE /v1/hardware/x1c0w1");
@@ -156,6 +161,7 @@ BOOST_FIXTURE_TEST_CASE(a_transition_is_a_power_operation_that_locks_and_reserva
   BOOST_TEST((native.output + native.errors).contains("reserved by local"));
   BOOST_TEST(power_of("x1000c0s1b0n1") == "on");
 
+  BOOST_TEST(muster("why cn4").contains("reserved by local"));
   muster("request reboot cn4 --yes");
   BOOST_TEST(muster("queue").contains("its lock"));
   must("POST locks/reservations/remove", "{'NID': [4]}");

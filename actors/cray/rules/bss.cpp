@@ -80,7 +80,8 @@ value describe(const snapshot& view, const call& asked, const std::string& key) 
                                      {"initrd", &entry->initrd}})
       if (!text->empty())
         shown.set(name, *text);
-  if (!note.cloud_init.is_null())
+  // Sites keep keys and password hashes there.
+  if (!note.cloud_init.is_null() && asked.rights > role::viewer)
     shown.set("cloud-init", note.cloud_init);
   return shown;
 }

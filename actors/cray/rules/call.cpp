@@ -153,8 +153,15 @@ result<std::string> xname_in(const call& asked) {
 
 timestamp commit_times::of(sequence version) {
   const auto [entry, fresh] = known_.try_emplace(version);
-  if (fresh && version != 0)
-    entry->second = time_in(view_.event(version)["time"].text()).value_or(timestamp{});
+  if (!fresh || version == 0)
+    return entry->second;
+  auto event = view_.event(version);
+  if (event.is_null())
+    view_.events_after(version, [&](std::string_view packed) {
+      event = storage::decode_stored<value>(packed);
+      return false;
+    });
+  entry->second = time_in(event["time"].text()).value_or(timestamp{});
   return entry->second;
 }
 

@@ -116,7 +116,7 @@ class commit_times {
  public:
   explicit commit_times(const snapshot& view) : view_{view} {}
 
-  /// The epoch for a commit that retention has taken.
+  /// For a commit of which retention has left no event, the time of the next that it has left.
   timestamp of(sequence version);
   timestamp of(std::string_view table, std::string_view key);
 

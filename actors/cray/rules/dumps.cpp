@@ -41,7 +41,17 @@ bool is_plan(const value& file) {
          (!file.items().empty() && has(file.items()[0], "Xname"));
 }
 
-/// Returns whether the list is empty or of a known kind.
+/// A node holds its parts in the answer to a query.
+void add_entry(dumps& into, dump_kind kind, const value& entry, const std::string& source) {
+  into.entries[kind].push_back({&entry, source});
+  if (kind == dump_kind::hardware)
+    for (const auto& member : entry.members())
+      for (const auto& inner : member.content.items())
+        if (has(inner, "HWInventoryByLocationType"))
+          add_entry(into, kind, inner, source);
+}
+
+/// Returns whether the list is of a known kind, or empty where one may stand.
 bool add_list(dumps& into, const std::string& name, std::string_view key, const value& list,
               const std::vector<std::size_t>& lines) {
   const auto& items = list.items();
@@ -49,9 +59,11 @@ bool add_list(dumps& into, const std::string& name, std::string_view key, const 
   for (auto next = items.begin(); !kind && next != items.end(); ++next)
     kind = kind_of(*next, key);
   for (std::size_t index = 0; kind && index < items.size(); ++index)
-    into.entries[*kind].push_back(
-        {&items[index], fmt::format("{}:{}", name, index < lines.size() ? lines[index] : 1)});
-  return kind || (list.is_array() && items.empty());
+    add_entry(into, *kind, items[index],
+              fmt::format("{}:{}", name, index < lines.size() ? lines[index] : 1));
+  // Go writes an empty list as null.
+  const bool is_empty = list.is_null() || (list.is_array() && items.empty());
+  return kind || (is_empty && (key.empty() || kind_of({}, key)));
 }
 
 bool add_file(dumps& into, const std::string& name, const value& file,
@@ -61,8 +73,11 @@ bool add_file(dumps& into, const std::string& name, const value& file,
     lines.reserve(outline.entries.size());
     for (const auto& entry : outline.entries)
       lines.push_back(entry.line);
-    // Go writes an empty list as null.
-    return file.is_null() || add_list(into, name, "", file, lines);
+    return add_list(into, name, "", file, lines);
+  }
+  if (const auto kind = kind_of(file, "")) {
+    add_entry(into, *kind, file, name + ":1");
+    return true;
   }
   bool is_known = false;
   for (std::size_t index = 0; index < file.members().size(); ++index) {

@@ -100,6 +100,8 @@ class importer {
     }
     if (property(*entry.content, "Locked").boolean())
       locked_.push_back(one->xname);
+    if (property(*entry.content, "ReservationDisabled").boolean())
+      unreservable_.push_back(one->xname);
     components_.push_back(std::move(*one));
     return {};
   }
@@ -282,6 +284,12 @@ class importer {
       store_posted(change_, one);
     for (const auto& xname : locked_)
       lock_location(change_, asked_, *change_.get<location>(xname));
+    for (const auto& xname : unreservable_) {
+      const auto was = read_component(change_, xname);
+      auto details = was.details();
+      details.refuses_reservations = true;
+      store_component(change_, xname, was, was.now(), std::move(details));
+    }
     for (const auto& one : endpoints_)
       store_endpoint(change_, asked_, one);
     for (const auto& [mac, one] : interfaces_)
@@ -306,6 +314,7 @@ class importer {
   std::map<std::string, std::string> addresses_;
   std::vector<posted_component> components_;
   texts locked_;
+  texts unreservable_;
   std::vector<posted_endpoint> endpoints_;
   std::size_t without_password_ = 0;
   std::vector<hardware_item> items_;

@@ -80,9 +80,11 @@ notices notices_after(const snapshot& view, sequence position, const subscriptio
       found.bodies.push_back(to_json(body));
     }
   };
+  sequence commit = 0;
   view.events_after(position, [&](std::string_view packed) {
     const auto head = storage::decode_stored<event_head>(packed);
-    if (head.seq == head.commit) {
+    // Retention may have taken a commit's first event, and left others.
+    if (std::exchange(commit, head.commit) != head.commit) {
       flush();
       if (head.seq > position + max_events || found.bodies.size() >= max_notices) {
         found.last = head.seq - 1;

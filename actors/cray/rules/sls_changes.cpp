@@ -6,6 +6,7 @@
 #include "actors/cray/rules/routes.hpp"
 #include "actors/cray/rules/sls.hpp"
 #include "config/plan_file.hpp"
+#include "config/sls_entries.hpp"
 #include "messages/plan_rules.hpp"
 
 namespace muster::cray {
@@ -112,6 +113,17 @@ reply finish(plan_edit& edit, plan whole, answer done) {
   return planned ? reply{std::move(done)} : pass(planned);
 }
 
+/// The request as its answer shows it, with no password.
+value echo_of(const value& entry, const plan& read, const std::string& xname) {
+  const auto file = parse_json(write_plan(read, plan_format::sls).value_or("")).value_or(value{});
+  auto kept = file["Hardware"][xname];
+  if (auto properties = kept["ExtraProperties"]; !properties[own_property].is_null()) {
+    properties.erase(own_property);
+    kept.set("ExtraProperties", std::move(properties));
+  }
+  return kept.is_null() ? value::object{{"Xname", xname}, {"Class", entry["Class"]}} : kept;
+}
+
 reply set_hardware(transaction& change, const call& asked) {
   form given{asked.body};
   const auto xname =
@@ -139,7 +151,8 @@ reply set_hardware(transaction& change, const call& asked) {
     std::erase_if(whole.networks, [&](const network& other) { return other.name == net.name; });
     whole.networks.push_back(net);
   }
-  auto done = asked.ids.empty() ? message("inserted new entry") : json(asked.body);
+  auto done =
+      asked.ids.empty() ? message("inserted new entry") : json(echo_of(asked.body, *read, xname));
   done.status = exists ? 200 : 201;
   return finish(edit, std::move(whole), std::move(done));
 }

@@ -197,6 +197,16 @@ reply show(const snapshot& view, const call& asked) {
 
 }  // namespace
 
+void note_delivery(transaction& change, const std::string& id, sequence position) {
+  auto one = change.get<subscription_record>(id);
+  if (!one || one->since >= position)
+    return;
+  one->since = position;
+  change.put(id, *one);
+  change.emit("subscription.delivered", id, value::object{{"position", position}},
+              {"subscription:" + id});
+}
+
 route_list subscription_routes() {
   using enum role;
   return {{"GET", "Subscriptions/SCN", operator_, list},

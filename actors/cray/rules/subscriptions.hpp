@@ -19,7 +19,7 @@ struct subscription_record {
   texts roles;
   texts subroles;
   texts software;
-  /// It hears of what follows this event.
+  /// It has yet to hear of what follows this event, or of the later part of that.
   sequence since = 0;
 
   static void fields(auto& self, auto&& field) {
@@ -44,5 +44,7 @@ struct notices {
 
 /// For some whole commits after `position`.
 notices notices_after(const snapshot& view, sequence position, const subscription_record& wanted);
+/// Records that the subscriber has heard of everything up to `position`.
+void note_delivery(transaction& change, const std::string& id, sequence position);
 
 }  // namespace muster::cray
