@@ -170,7 +170,8 @@ reader subnets(std::vector<subnet_settings>& target, const auto& path) {
     for (const auto& other : target)
       if (other.name == one.name || std::tie(other.device, other.port, other.wrapper) ==
                                         std::tie(one.device, one.port, one.wrapper))
-        return result<>{fail("the one in line {} has the name or the port of {}", line, other.name)};
+        return result<>{
+            fail("the one in line {} has the name or the port of {}", line, other.name)};
     target.push_back(std::move(one));
     return result<>{};
   });

@@ -146,8 +146,7 @@ result<> read_table(const toml::node& given, const key_table& known) {
   return {};
 }
 
-result<> read_keys(std::string_view text, const std::string& file_name,
-                   const key_table& known) {
+result<> read_keys(std::string_view text, const std::string& file_name, const key_table& known) {
   toml::table root;
   try {
     root = toml::parse(text);

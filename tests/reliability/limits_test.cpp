@@ -203,7 +203,9 @@ BOOST_AUTO_TEST_CASE(a_size_is_taken_at_its_limit_and_refused_past_it) {
        },
        "1024"},
       {"an entity's name", 255, load_layout,
-       [](std::size_t size) { return fmt::format("Root={0}\nEntity={0} Type=Hall", letters(size)); },
+       [](std::size_t size) {
+         return fmt::format("Root={0}\nEntity={0} Type=Hall", letters(size));
+       },
        "name"},
       {"a layout's value", 64 << 10, load_layout,
        with("Key=k Type=string\nRoot=top\nEntity=top Type=Hall k=\"*\""), "65536"},

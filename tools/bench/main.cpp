@@ -17,27 +17,18 @@ struct benchmark {
   std::vector<figure> (*run)(effort);
 };
 
-constexpr auto benchmarks = std::to_array<benchmark>({{"discover", discover},
-                                                      {"rewalk", rewalk},
-                                                      {"scale", scale},
-{"soak", soak},
-                                                      {"past", past},
-                                                      {"incidents", incident_causes},
-                                                      {"console", console},
-                                                      {"fold", fold},
-                                                      {"switches", switches},
-                                                      {"fabric", sweeps},
-                                                      {"boot", boot},
-                                                      {"layouts", layout_updates},
-                                                      {"checks", checks},
-                                                      {"rounds", round_trips},
-                                                      {"tree", tree},
-                                                      {"offload", offload},
-                                                      {"takeover", takeover},
-                                                      {"idle", idle},
-                                                      {"queue", queue},
-                                                      {"scratch", scratch_times},
-                                                      {"api", hsm_api}});
+constexpr auto benchmarks =
+    std::to_array<benchmark>({{"discover", discover}, {"rewalk", rewalk},
+                              {"scale", scale},       {"soak", soak},
+                              {"past", past},         {"incidents", incident_causes},
+                              {"console", console},   {"fold", fold},
+                              {"switches", switches}, {"fabric", sweeps},
+                              {"boot", boot},         {"layouts", layout_updates},
+                              {"checks", checks},     {"rounds", round_trips},
+                              {"tree", tree},         {"offload", offload},
+                              {"takeover", takeover}, {"idle", idle},
+                              {"queue", queue},       {"scratch", scratch_times},
+                              {"api", hsm_api}});
 
 struct report {
   bool json = false;

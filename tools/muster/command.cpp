@@ -57,12 +57,12 @@ result<> each_page_of_parts(invocation& call, const std::function<void(const val
 commands all_commands() {
   commands all;
   for (const auto group :
-       {status_commands, explain_commands,  inventory_commands, history_commands,
-        plan_commands,   hardware_commands, cabling_commands,   boot_commands,
-        power_commands,  layout_commands,   fabric_commands,    health_commands,
-        agent_commands,  queue_commands,    scratch_commands,   dump_commands,
-        export_commands, import_commands,   webhook_commands,   cluster_commands,
-        store_commands, doctor_commands, token_commands,  nodeset_commands,  probe_commands,     reference_commands})
+       {status_commands,   explain_commands, inventory_commands, history_commands, plan_commands,
+        hardware_commands, cabling_commands, boot_commands,      power_commands,   layout_commands,
+        fabric_commands,   health_commands,  agent_commands,     queue_commands,   scratch_commands,
+        dump_commands,     export_commands,  import_commands,    webhook_commands, cluster_commands,
+        store_commands,    doctor_commands,  token_commands,     nodeset_commands, probe_commands,
+        reference_commands})
     std::ranges::move(group(), std::back_inserter(all));
   return all;
 }
