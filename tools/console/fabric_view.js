@@ -85,9 +85,10 @@ export function fabricView(root) {
     };
     const listed = graph.links.filter((/** @type {any} */ link) =>
       chosen ? link.a === chosen || link.b === chosen : link.problems.length > 0);
+    const switches = `${number(graph.switches.length)} switch${graph.switches.length === 1 ? '' : 'es'}`;
     put(root,
-      heading('Fabric', quiet([`${number(graph.switches.length)} switch${graph.switches.length > 1 ? 'es' : ''}`, counted(graph.adapters.length, 'adapter'),
-        counted(graph.links.length, 'link')].join(' · '))),
+      heading('Fabric',
+        quiet([switches, counted(graph.adapters.length, 'adapter'), counted(graph.links.length, 'link')].join(' · '))),
       h('section', {class: 'panel'}, drawing(graph, chosen),
         quiet('A thick dashed line has a bad cable. Choose a switch to list its links.')),
       panel(chosen ? `Links of ${devices.get(chosen)?.name ?? chosen}` : 'Bad links', table(listed, {
