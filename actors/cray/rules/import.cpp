@@ -25,6 +25,7 @@ class importer {
   result<value> run() {
     for (const auto& [name, reason] : source_.unused)
       leave_out(name, "the file", reason);
+    set_nids_aside();
     if (const auto read = read_plans(); !read)
       return pass(read);
     plan_all();
@@ -62,11 +63,42 @@ class importer {
     counts_.set(name_of(kind), count);
   }
 
+  /// HSM's nids count before those of the plan and of SLS, which must not stand in their way.
+  plan without_restated_nids(plan whole) {
+    for (auto& place : whole.locations)
+      if (const auto found = restated_.find(place.xname); found != restated_.end() && place.nid)
+        found->second = std::exchange(place.nid, std::nullopt);
+    return whole;
+  }
+
+  void set_nids_aside() {
+    if (const auto found = source_.entries.find(components); found != source_.entries.end())
+      for (const auto& entry : found->second)
+        if (form given{*entry.content}; nid_in(given))
+          restated_.try_emplace(given.xname("ID"));
+    if (!restated_.empty())
+      edit_.replace(without_restated_nids(edit_.content()));
+  }
+
+  /// A node whose nid was left out keeps its former one, if that is still free.
+  void give_nids_back() {
+    for (const auto& one : components_)
+      if (one.nid)
+        restated_.erase(one.xname);
+    for (const auto& [xname, nid] : restated_) {
+      if (!nid || rival_for(nids_, *nid, xname))
+        continue;
+      auto place = *edit_.find(xname);
+      place.nid = nid;
+      edit_.put(std::move(place));
+    }
+  }
+
   result<> read_plans() {
     std::size_t count = 0;
     for (const auto& [name, text] : source_.plans) {
       const auto file = read_plan(text, name, edit_.content(), plan_format::sls);
-      auto whole = file ? merge(edit_.content(), file->content) : pass(file);
+      auto whole = file ? merge(edit_.content(), without_restated_nids(file->content)) : pass(file);
       if (!whole)
         return pass(whole);
       edit_.replace(std::move(*whole));
@@ -147,6 +179,7 @@ class importer {
     const auto config = with_site_roles();
     role_words words{config, edit_.content()};
     each(components, [&](const auto& entry) { return read_component_entry(entry, words); });
+    give_nids_back();
     plan_components(edit_, components_);
     each(endpoints, std::bind_front(&importer::read_endpoint_entry, this));
     if (without_password_ > 0)
@@ -309,6 +342,8 @@ class importer {
   const std::string& s3_url_;
   plan_edit edit_{change_, asked_.hub};
 
+  /// The components to which HSM gives a nid, with the one that they had before.
+  std::map<std::string, std::optional<std::uint32_t>> restated_;
   std::map<std::uint32_t, std::string> nids_;
   /// Origins and MACs.
   std::map<std::string, std::string> addresses_;
