@@ -84,6 +84,31 @@ BOOST_FIXTURE_TEST_CASE(an_endpoint_is_discovered_and_its_nodes_enter_the_plan, 
              "Detected Removed");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_system_has_the_power_controls_of_the_chassis_with_its_id, cray_room) {
+  const auto machine = dir.write("machine.json", R"({
+    "/redfish/v1": {"Systems": {"@odata.id": "/redfish/v1/Systems"},
+                    "Chassis": {"@odata.id": "/redfish/v1/Chassis"}},
+    "/redfish/v1/Systems": {"Members": [{"@odata.id": "/redfish/v1/Systems/B"}]},
+    "/redfish/v1/Systems/B": {"Id": "B", "PowerState": "On", "SerialNumber": "B1"},
+    "/redfish/v1/Chassis": {"Members": [{"@odata.id": "/redfish/v1/Chassis/B"},
+                                        {"@odata.id": "/redfish/v1/Chassis/C"}]},
+    "/redfish/v1/Chassis/B": {"Id": "B", "Power": {"@odata.id": "/redfish/v1/Chassis/B/Power"}},
+    "/redfish/v1/Chassis/C": {"Id": "C", "Power": {"@odata.id": "/redfish/v1/Chassis/C/Power"}},
+    "/redfish/v1/Chassis/B/Power": {"PowerControl": [{"PowerCapacityWatts": 900}]},
+    "/redfish/v1/Chassis/C/Power": {"PowerControl": [{"PowerCapacityWatts": 8000}]}})");
+  start_hub();
+  start_sim({"--recording", machine}, "[[nodes]]\nxname = \"x1c0s0b0n0\"\n");
+  must("POST Inventory/RedfishEndpoints",
+       fmt::format("{{'ID': 'x1c0s0b0', 'FQDN': '127.77.0.1:{}', 'User': 'root', 'Password': "
+                   "'Factory-Secret', 'RediscoverOnUpdate': true}}",
+                   parse_json(content_of(dir / "sim/sim.json")).value()["port"].integer()));
+  wait_until("it is discovered",
+             [&] { return get("Inventory/DiscoveryStatus/0")["Status"] == "Complete"; });
+  const auto info = get("Inventory/ComponentEndpoints/x1c0s0b0n0")["RedfishSystemInfo"];
+  BOOST_TEST(info["PowerURL"].text() == "/redfish/v1/Chassis/B/Power");
+  BOOST_TEST(shown(info["PowerControl"]) == "[{'PowerCapacityWatts':900}]");
+}
+
 BOOST_FIXTURE_TEST_CASE(pushed_systems_keep_their_power_and_get_nids_of_their_own, cray_room) {
   start_hub();
   // It answers as no controller does.

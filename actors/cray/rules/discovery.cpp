@@ -76,6 +76,10 @@ void note_resource(transaction& change, const std::string& xname, const redfish_
     nics.push(describe_nic(nic));
   if (!nics.is_null())
     info.set("EthernetNICInfo", std::move(nics));
+  if (!found.power.is_null())
+    info.set("PowerURL", path_of(found.power));
+  if (const auto& controls = found.power["PowerControl"]; !controls.items().empty())
+    info.set("PowerControl", controls);
   change.put(
       xname,
       redfish_note{facts.set("OdataID", path_of(body)).set(info_key_of(type), std::move(info))});
@@ -244,6 +248,10 @@ redfish_tree read_tree(const std::function<value(const std::string&)>& get) {
       list->push_back({body, members_of(body["EthernetInterfaces"]), members_of(body["Processors"]),
                        members_of(body["Memory"])});
   tree.chassis = members_of(tree.root["Chassis"]);
+  for (auto& system : tree.systems)
+    for (const auto& chassis : tree.chassis)
+      if (chassis["Id"] == system.body["Id"])
+        system.power = follow(chassis["Power"]);
   return tree;
 }
 

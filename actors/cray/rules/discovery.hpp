@@ -19,6 +19,8 @@ struct redfish_resource {
   value::array interfaces;
   value::array processors;
   value::array memory;
+  /// For a system, that of the chassis with the same Id.
+  value power;
 };
 
 struct redfish_tree {
