@@ -109,6 +109,30 @@ BOOST_FIXTURE_TEST_CASE(a_system_has_the_power_controls_of_the_chassis_with_its_
   BOOST_TEST(shown(info["PowerControl"]) == "[{'PowerCapacityWatts':900}]");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_disabled_endpoint_keeps_its_address_to_itself, cray_room) {
+  start_hub();
+  const auto post = [&](std::string_view xname, std::string_view host, bool enabled) {
+    return status("POST Inventory/RedfishEndpoints",
+                  fmt::format("{{'ID': '{}', 'FQDN': '{}', 'Enabled': {}}}", xname, host, enabled));
+  };
+  const listener stranger;
+  const auto taken = stranger.url().substr(0, stranger.url().rfind('/'));
+  BOOST_TEST(post("x1c0s0b0", "127.9.9.9", false) == 201U);
+  BOOST_TEST(post("x1c0s1b0", taken, true) == 201U);
+  const auto all = [&] {
+    return column(get("Inventory/RedfishEndpoints")["RedfishEndpoints"], "FQDN");
+  };
+  const auto before = all();
+  BOOST_TEST(post("x1c0s2b0", "127.9.9.9", false) == 409U);
+  BOOST_TEST(post("x1c0s2b0", "127.9.9.9:443", true) == 409U);
+  BOOST_TEST(post("x1c0s2b0", taken, false) == 409U);
+  BOOST_TEST(status("PATCH Inventory/RedfishEndpoints/x1c0s1b0", "{'FQDN': '127.9.9.9'}") == 409U);
+  BOOST_TEST(status("PATCH Inventory/RedfishEndpoints/x1c0s0b0", "{'Name': 'spare'}") == 200U);
+  BOOST_TEST(all() == before);
+  must("DELETE Inventory/RedfishEndpoints/x1c0s0b0");
+  BOOST_TEST(post("x1c0s2b0", "127.9.9.9", false) == 201U);
+}
+
 BOOST_FIXTURE_TEST_CASE(pushed_systems_keep_their_power_and_get_nids_of_their_own, cray_room) {
   start_hub();
   // It answers as no controller does.

@@ -6,6 +6,7 @@
 #include "actors/cray/rules/hardware_items.hpp"
 #include "actors/cray/rules/interfaces.hpp"
 #include "actors/cray/rules/routes.hpp"
+#include "config/plan_fields.hpp"
 #include "messages/plan_rules.hpp"
 #include "storage/node_health.hpp"
 
@@ -99,6 +100,43 @@ reply show(const snapshot& view, const call& asked) {
   return one ? reply{json(describe(*one, view, asked))} : pass(one);
 }
 
+/// The plan keeps the addresses of enabled endpoints apart, and does not have the others'.
+result<> check_addresses(transaction& change, const storage::plan_index& plan,
+                         const std::map<std::string, posted_endpoint>& posted) {
+  const auto origin_at = [](const std::string& address) {
+    return origin_of(normalize_address(address).value_or("")).value_or("");
+  };
+  std::map<std::string, std::string> wanted;
+  for (const auto& [xname, one] : posted) {
+    const auto* place = plan.at(xname);
+    const auto was = place == nullptr ? std::nullopt : endpoint_at(change, *place);
+    const auto origin = origin_at(one.address);
+    if (was && origin_at(was->fqdn) == origin)
+      continue;
+    if (const auto [other, fresh] = wanted.emplace(origin, xname); !fresh)
+      return fail(error_kind::conflict, "{} and {} have one address", other->second, xname);
+  }
+  if (wanted.empty())
+    return {};
+  result<> checked;
+  const auto compare = [&](std::string_view xname, const std::string& address) {
+    if (const auto found = wanted.find(origin_at(address));
+        found != wanted.end() && found->second != xname)
+      checked =
+          fail(error_kind::conflict, "{} has the address of {} already", xname, found->second);
+  };
+  change.whole<endpoint_record>().each<endpoint_record>([&](auto xname, const auto& one) {
+    if (const auto* place = plan.at(xname);
+        one.disabled && place != nullptr && address_of(*place).empty())
+      compare(xname, one.given["FQDN"].text());
+  });
+  if (std::ranges::any_of(posted, [](const auto& one) { return one.second.record.disabled; }))
+    for (const auto& place : plan.content().locations)
+      if (const auto& address = address_of(place); !address.empty() && !storage::is_node(place))
+        compare(place.xname, address);
+  return checked;
+}
+
 reply post(transaction& change, const call& asked) {
   form given{asked.body};
   const auto entries = given.has("RedfishEndpoints") ? std::span{given.list("RedfishEndpoints")}
@@ -123,6 +161,8 @@ reply post(transaction& change, const call& asked) {
     posted.emplace(xname, std::move(*one));
     paths.push_back("Inventory/RedfishEndpoints/" + xname);
   }
+  if (const auto checked = check_addresses(change, edit.before(), posted); !checked)
+    return pass(checked);
   if (const auto planned = edit.commit(); !planned)
     return pass(planned);
   for (const auto& [xname, one] : posted)
@@ -135,6 +175,9 @@ reply replace(transaction& change, const call& asked, const value& entry) {
   if (!posted)
     return pass(posted);
   plan_edit edit{change, asked.hub};
+  if (const auto checked = check_addresses(change, edit.before(), {{posted->xname, *posted}});
+      !checked)
+    return pass(checked);
   plan_endpoint(edit, *posted);
   if (const auto planned = edit.commit(); !planned)
     return pass(planned);
