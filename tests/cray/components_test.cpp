@@ -66,7 +66,7 @@ BOOST_FIXTURE_TEST_CASE(filters_and_queries_choose_components, cray_room) {
                         "{'ComponentIDs': ['s0'], 'state': ['Off'], 'stateonly': true}")) ==
              "{'Components':[{'ID':'x1c0s0b0n0','Type':'Node','State':'Off','Flag':'OK'}]}");
   BOOST_TEST(shown(must("POST State/Components/ByNID/Query",
-                        "{'NIDRanges': ['3', '7-9'], 'nidonly': true}")) ==
+                        "{'NIDRanges': ['3', '7-9'], 'partition': '', 'nidonly': true}")) ==
              "{'Components':[{'ID':'x1c0s1b0n0','Type':'Node','NID':3}]}");
   for (const auto* query : {"state=Sleepy", "type=Toaster", "role=Cook", "nid=x", "id=node1"})
     BOOST_TEST(status(fmt::format("GET State/Components?{}", query)) == 400U, query);

@@ -85,7 +85,12 @@ reply query_many(const component_table& table, const snapshot& view, const call&
 }
 
 reply query_nids(const component_table& table, const snapshot& view, const call& asked) {
-  form given{asked.body};
+  auto body = asked.body;
+  // Its partition is one text, which a client written in Go leaves empty for none.
+  for (const auto& [key, content] : asked.body.members())
+    if (equal_ignoring_case(key, "partition") && content == "")
+      body.erase(key);
+  form given{body};
   if (given.words("NIDRanges").empty())
     given.refuse("NIDRanges", R"(a list such as ["0-24", "30"])");
   return query(table, view, asked, given, {});
