@@ -106,11 +106,14 @@ BOOST_FIXTURE_TEST_CASE(nothing_in_a_dump_is_passed_over_in_silence, migrating_r
 
 BOOST_FIXTURE_TEST_CASE(the_nids_of_hsm_count_before_those_of_sls_at_every_run, migrating_room) {
   dump("sls.json", R"({'Hardware': {'x1c0s0b0n0': {'ExtraProperties': {'NID': 1}},
-    'x1c0s1b0n0': {}, 'x1c0s2b0n0': {'ExtraProperties': {'NID': 7}}}})");
+    'x1c0s1b0n0': {}, 'x1c0s2b0n0': {'ExtraProperties': {'NID': 7}},
+    'x1c0s3b0n0': {'ExtraProperties': {'NID': 8, 'Aliases': ['nid000008']}}}})");
   dump("components.JSON", R"({'Components': [{'ID': 'x1c0s1b0n0', 'NID': 1},
-    {'ID': 'x1c0s0b0n0', 'NID': 2}, {'ID': 'x1c0s2b0n0', 'NID': 2}]})");
+    {'ID': 'x1c0s0b0n0', 'NID': 2}, {'ID': 'x1c0s2b0n0', 'NID': 2},
+    {'ID': 'x1c0s3b0n0', 'NID': 9}, {'ID': 'x1c0s4b0n0', 'NID': 8}]})");
   const auto left_out = column(json(command)["left_out"], "what");
-  BOOST_TEST(left_out.contains("the file the nid 2 of x1c0s2b0n0 1 password"), left_out);
+  BOOST_TEST(left_out.contains("file the nid 2 of x1c0s2b0n0 the nid 8 of x1c0s4b0n0 1 password"),
+             left_out);
   BOOST_TEST(ids("?nid=1") + ids("?nid=2") + ids("?nid=7") == "x1c0s1b0n0x1c0s0b0n0x1c0s2b0n0");
   BOOST_TEST(!json(command)["changes"].boolean());
 }
@@ -123,6 +126,10 @@ BOOST_FIXTURE_TEST_CASE(a_file_that_cannot_be_read_stops_all_of_it, migrating_ro
   BOOST_TEST(refused.errors.contains("z.json:3: not valid JSON"));
   dump("z.json", "{'Hardware': {\n'cn9': {}}}");
   BOOST_TEST(attempt(command).errors.contains("z.json:2: "));
+  dump("z.json", "{'Hardware': {'x2c0s0b0n0': {'ExtraProperties': {'Aliases': ['cn1']}}}}");
+  BOOST_TEST(attempt(command).errors.contains("z.json does not fit the hub's plan: "));
+  dump("z.json", "[]");
+  BOOST_TEST(attempt(command + " --s3 rgw.local").errors.contains("--s3 takes a URL"));
   BOOST_TEST(last_event() == before);
 }
 

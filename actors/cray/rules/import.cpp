@@ -86,7 +86,7 @@ class importer {
       if (one.nid)
         restated_.erase(one.xname);
     for (const auto& [xname, nid] : restated_) {
-      if (!nid || rival_for(nids_, *nid, xname))
+      if (!nid || claim_nid(*nid, xname))
         continue;
       auto place = *edit_.find(xname);
       place.nid = nid;
@@ -98,9 +98,11 @@ class importer {
     std::size_t count = 0;
     for (const auto& [name, text] : source_.plans) {
       const auto file = read_plan(text, name, edit_.content(), plan_format::sls);
-      auto whole = file ? merge(edit_.content(), without_restated_nids(file->content)) : pass(file);
+      if (!file)
+        return pass(file);
+      auto whole = merge(edit_.content(), without_restated_nids(file->content));
       if (!whole)
-        return pass(whole);
+        return fail("{} does not fit the hub's plan: {}", name, whole.error().message);
       edit_.replace(std::move(*whole));
       count += file->content.locations.size() + file->content.cables.size() +
                file->content.networks.size();
@@ -121,13 +123,22 @@ class importer {
     return owner == xname ? std::nullopt : std::optional{owner};
   }
 
+  /// Gives `nid` to `xname`, or tells why not. A name that spells a nid holds it too.
+  std::optional<std::string> claim_nid(std::uint32_t nid, const std::string& xname) {
+    for (const auto& name :
+         {fmt::format("nid{:06}", nid), fmt::format("nid{}", nid), std::to_string(nid)})
+      if (const auto named = names_.find(name); named != names_.end() && named->second != xname)
+        return fmt::format("{} is called {}", named->second, name);
+    const auto rival = rival_for(nids_, nid, xname);
+    return rival ? std::optional{*rival + " has it"} : std::nullopt;
+  }
+
   result<> read_component_entry(const dump_entry& entry, role_words& words) {
     auto one = read_posted(*entry.content, words);
     if (!one)
       return pass(one);
-    if (const auto rival = one->nid ? rival_for(nids_, *one->nid, one->xname) : std::nullopt) {
-      leave_out(entry.source, fmt::format("the nid {} of {}", *one->nid, one->xname),
-                *rival + " has it");
+    if (const auto why = one->nid ? claim_nid(*one->nid, one->xname) : std::nullopt) {
+      leave_out(entry.source, fmt::format("the nid {} of {}", *one->nid, one->xname), *why);
       one->nid.reset();
     }
     if (property(*entry.content, "Locked").boolean())
@@ -173,6 +184,9 @@ class importer {
     for (const auto& place : edit_.content().locations) {
       if (place.nid)
         nids_.emplace(*place.nid, place.xname);
+      names_.emplace(to_lower(place.name), place.xname);
+      for (const auto& alias : place.aliases)
+        names_.emplace(to_lower(alias), place.xname);
       addresses_.emplace(origin_of(address_of(place)).value_or(""), place.xname);
       addresses_.emplace(place.mac, place.xname);
     }
@@ -287,15 +301,7 @@ class importer {
 
   result<> store_boot_entry(const dump_entry& entry, const boot_names& names) {
     auto request = *entry.content;
-    for (const auto* key : {"kernel", "initrd"}) {
-      const auto url = request[key].text();
-      if (url.starts_with("s3://") && s3_url_.empty())
-        return fail("{} is in S3; --s3 says where that is served over HTTP", printable(url));
-      if (url.starts_with("s3://"))
-        request.set(key, s3_url_ + (s3_url_.ends_with('/') ? "" : "/") + url.substr(5));
-    }
     // One name that is not known must not cost the others their entry.
-    boot_targets targets;
     for (const auto* key : {"hosts", "macs", "nids"}) {
       value known;
       for (const auto& name : property(*entry.content, key).items()) {
@@ -306,9 +312,16 @@ class importer {
       }
       request.set(key, std::move(known));
     }
-    targets = targets_in(request, names).value_or(boot_targets{});
+    const auto targets = targets_in(request, names).value_or(boot_targets{});
     if (targets.empty())
       return fail("it is for no known host");
+    for (const auto* key : {"kernel", "initrd"}) {
+      const auto url = request[key].text();
+      if (url.starts_with("s3://") && s3_url_.empty())
+        return fail("{} is in S3; --s3 says where that is served over HTTP", printable(url));
+      if (url.starts_with("s3://"))
+        request.set(key, s3_url_ + (s3_url_.ends_with('/') ? "" : "/") + url.substr(5));
+    }
     return store_parameters(change_, asked_, request, targets, boot_verb::replace);
   }
 
@@ -345,6 +358,7 @@ class importer {
   /// The components to which HSM gives a nid, with the one that they had before.
   std::map<std::string, std::optional<std::uint32_t>> restated_;
   std::map<std::uint32_t, std::string> nids_;
+  std::map<std::string, std::string> names_;
   /// Origins and MACs.
   std::map<std::string, std::string> addresses_;
   std::vector<posted_component> components_;
@@ -364,6 +378,9 @@ class importer {
 
 result<value> import_dumps(transaction& change, const call& asked, const dumps& source,
                            const std::string& s3_url) {
+  if (!s3_url.empty() && !s3_url.starts_with("http://") && !s3_url.starts_with("https://"))
+    return fail("--s3 takes a URL that begins with http:// or https://, not '{}'",
+                printable(s3_url));
   if (source.plans.empty() && source.entries.empty())
     return fail("there is nothing to import: no file is a dump with entries of SLS, HSM or BSS");
   return importer{change, asked, source, s3_url}.run();
