@@ -99,7 +99,11 @@ BOOST_FIXTURE_TEST_CASE(nothing_in_a_dump_is_passed_over_in_silence, migrating_r
   dump("one.json", "{'label': 'red', 'tags': [], 'members': {'ids': ['x1c0s1b0n0']}}");
   dump("status.json", "{'Components': [{'ID': 'x1c0s1b0n0', 'ReservationDisabled': true}]}");
   dump("other.json", "{'colours': []}");
-  BOOST_TEST(json(command)["left_out"].items().at(0)["source"].text() == dir / "dumps/other.json");
+  dump("b.json", "[{'members': {'ids': []}}, {'label': 'blue', 'members': {'ids': []}}]");
+  const auto left_out = json(command)["left_out"];
+  BOOST_TEST(left_out.items().at(0)["source"].text() == dir / "dumps/other.json");
+  BOOST_TEST(column(left_out, "what").contains("groups: an entry"));
+  BOOST_TEST(shown(get("groups/labels")) == "['blue','red']");
   BOOST_TEST(where("INNER") == "x1c0s1b0n0d2");
   BOOST_TEST(ids("?group=red&reservationDisabled=true&state=Off") == "x1c0s1b0n0");
 }

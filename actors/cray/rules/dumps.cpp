@@ -25,7 +25,6 @@ std::optional<dump_kind> kind_of(const value& entry, std::string_view key) {
     return std::nullopt;
   for (const auto& [member, kind] : {std::pair{"MACAddress", interfaces},
                                      {"label", groups},
-                                     {"members", partitions},
                                      {"hosts", boot},
                                      {"macs", boot},
                                      {"nids", boot},
@@ -33,7 +32,7 @@ std::optional<dump_kind> kind_of(const value& entry, std::string_view key) {
                                      {"initrd", boot}})
     if (has(entry, member))
       return kind;
-  return std::nullopt;
+  return has(entry, "name") && has(entry, "members") ? std::optional{partitions} : std::nullopt;
 }
 
 bool is_plan(const value& file) {
