@@ -112,7 +112,7 @@ BOOST_FIXTURE_TEST_CASE(the_nids_of_hsm_count_before_those_of_sls_at_every_run, 
   dump("sls.json", R"({'Hardware': {'x1c0s0b0n0': {'ExtraProperties': {'NID': 1}},
     'x1c0s1b0n0': {}, 'x1c0s2b0n0': {'ExtraProperties': {'NID': 7}},
     'x1c0s3b0n0': {'ExtraProperties': {'NID': 8, 'Aliases': ['nid000008']}}}})");
-  dump("components.JSON", R"({'Components': [{'ID': 'x1c0s1b0n0', 'NID': 1},
+  dump("components.JSON", R"({'Components': [{'ID': 'x1c0s1b0n0', 'NID': 1.0},
     {'ID': 'x1c0s0b0n0', 'NID': 2}, {'ID': 'x1c0s2b0n0', 'NID': 2},
     {'ID': 'x1c0s3b0n0', 'NID': 9}, {'ID': 'x1c0s4b0n0', 'NID': 8}]})");
   const auto left_out = column(json(command)["left_out"], "what");

@@ -85,7 +85,7 @@ std::optional<bool> form::flag(std::string_view key) {
 
 std::optional<std::int64_t> form::number(std::string_view key) {
   const auto& given = only_item((*this)[key]);
-  if (given.type() == value::kind::integer)
+  if (given.is_number() && static_cast<double>(given.integer()) == given.real())
     return given.integer();
   if (const auto digits = parse_unsigned(given.text()); digits && *digits <= INT64_MAX)
     return static_cast<std::int64_t>(*digits);
