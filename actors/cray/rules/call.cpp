@@ -10,7 +10,8 @@ namespace muster::cray {
 namespace {
 
 /// A query gives each parameter as a list.
-const value& only_item(const value& given) {
+const value& only_item(const form& fields, std::string_view key) {
+  const auto& given = fields[key];
   return given.items().size() == 1 ? given.items()[0] : given;
 }
 
@@ -59,18 +60,18 @@ const value& form::operator[](std::string_view key) const {
 void form::refuse(std::string_view key, std::string_view wanted) {
   if (fault_)
     fault_ = fail("{} must be {}, not {}", key, wanted,
-                  has(key) ? printable(to_json(only_item((*this)[key])).substr(0, 60)) : "missing");
+                  has(key) ? printable(to_json(only_item(*this, key)).substr(0, 60)) : "missing");
 }
 
 const std::string& form::text(std::string_view key) {
-  const auto& given = only_item((*this)[key]);
+  const auto& given = only_item(*this, key);
   if (!given.is_text() && !given.is_null())
     refuse(key, "a text");
   return given.text();
 }
 
 std::optional<bool> form::flag(std::string_view key) {
-  const auto& given = only_item((*this)[key]);
+  const auto& given = only_item(*this, key);
   if (given.type() == value::kind::boolean)
     return given.boolean();
   if (given.is_null())
@@ -84,7 +85,7 @@ std::optional<bool> form::flag(std::string_view key) {
 }
 
 std::optional<std::int64_t> form::number(std::string_view key) {
-  const auto& given = only_item((*this)[key]);
+  const auto& given = only_item(*this, key);
   if (given.is_number() && static_cast<double>(given.integer()) == given.real())
     return given.integer();
   if (const auto digits = parse_unsigned(given.text()); digits && *digits <= INT64_MAX)
