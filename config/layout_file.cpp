@@ -98,7 +98,8 @@ class layout_reader {
         return type;
     if (!types.empty())
       return fail("unknown type {}; the layout has {}", printable(name), join(types, ", "));
-    if (!is_plain_name(name) || made_.type_names.size() >= max_types)
+    // The first name is the empty one.
+    if (!is_plain_name(name) || made_.type_names.size() > max_types)
       return fail("'{}' cannot name a type, of which there are at most {}", printable(name),
                   max_types);
     return name;

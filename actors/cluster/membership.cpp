@@ -48,7 +48,8 @@ result<endpoint> reserve(const settings& config, std::string_view listener,
     return where;
   const auto held =
       listen_at_kept(config, listener, configured, usual_port, [](const endpoint& at) {
-        return http::server::start({.host = at.host, .port = at.port, .handle = [](auto, auto) {}});
+        return http::server::start(
+            {.host = at.host, .port = at.port, .handle = [](auto&&, auto&&) {}});
       });
   if (!held)
     return pass(held);

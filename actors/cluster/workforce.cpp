@@ -71,8 +71,11 @@ void workforce::rebalance() {
 }
 
 void workforce::tell_health(link_arrival news) const {
-  if (hub_.hear_agents)
-    hub_.hear_agents(std::make_shared<std::vector<link_arrival>>(1, std::move(news)));
+  if (!hub_.hear_agents)
+    return;
+  auto batch = std::make_shared<std::vector<link_arrival>>();
+  batch->push_back(std::move(news));
+  hub_.hear_agents(std::move(batch));
 }
 
 void workforce::keys_changed(const std::vector<std::string>& nodes) {

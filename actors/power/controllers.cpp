@@ -91,7 +91,9 @@ void controllers::read(const read_power& asked, bool urgent, ipmi::callback<powe
       asked.node, urgent, std::move(done), [this, asked, urgent](const auto& access, auto answer) {
         hub_.delegate(
             call_for(device_task::read_power, access, asked.node, asked.id, urgent),
-            [answer](device_answer got) { answer(got.take(&device_answer::power)); },
+            [answer = std::move(answer)](device_answer got) {
+              answer(got.take(&device_answer::power));
+            },
             clients_.performer());
       });
 }
@@ -105,7 +107,9 @@ void controllers::act(const carry_out& asked, ipmi::callback<receipt> done) {
         made.device = asked.device.value_or(made.device);
         hub_.delegate(
             std::move(made),
-            [answer](device_answer got) { answer(got.take(&device_answer::sent)); },
+            [answer = std::move(answer)](device_answer got) {
+              answer(got.take(&device_answer::sent));
+            },
             clients_.performer());
       });
 }

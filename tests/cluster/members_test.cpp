@@ -174,10 +174,10 @@ BOOST_FIXTURE_TEST_CASE(controllers_that_announce_themselves_to_a_worker_are_fou
 
 BOOST_AUTO_TEST_CASE(a_read_does_not_wait_for_an_etcd_whose_machine_is_dead) {
   std::vector<http::responder> unanswered;
-  const auto dead = http::server::start({.handle = [&](auto, const http::responder& respond) {
+  const auto dead = http::server::start({.handle = [&](auto&&, const http::responder& respond) {
                       unanswered.push_back(respond);
                     }}).value();
-  const auto alive = http::server::start({.handle = [](auto, const http::responder& respond) {
+  const auto alive = http::server::start({.handle = [](auto&&, const http::responder& respond) {
                        respond({.body = R"({"responses": [{}]})"});
                      }}).value();
   const std::chrono::seconds patience{8};

@@ -40,14 +40,14 @@ struct fixture : real_room {
 };
 
 std::unique_ptr<http::server> other_program() {
-  return http::server::start({.handle = [](auto, auto) {}}).value();
+  return http::server::start({.handle = [](auto&&, auto&&) {}}).value();
 }
 
 /// A later release may add members.
 void check_within(const value& then, const value& now, const std::string& path) {
   if (then.is_object()) {
     for (const auto& [key, content] : then.members())
-      check_within(content, now[key], path + "." + key);
+      check_within(content, now[key], fmt::format("{}.{}", path, key));
   } else if (then.is_array() && then.items().size() == now.items().size()) {
     for (std::size_t index = 0; index < then.items().size(); ++index)
       check_within(then.items()[index], now.items()[index], fmt::format("{}[{}]", path, index));

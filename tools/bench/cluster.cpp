@@ -30,7 +30,7 @@ double hub_seconds(std::size_t controllers, std::size_t worker_count) {
 
 std::string free_url() {
   return fmt::format("http://127.0.0.1:{}",
-                     must(http::server::start({.handle = [](auto, auto) {}}))->port());
+                     must(http::server::start({.handle = [](auto&&, auto&&) {}}))->port());
 }
 
 void await(std::string_view what, const std::function<bool()>& condition) {

@@ -94,9 +94,10 @@ reply show(const snapshot& view, const call& asked) {
   auto found = chosen_by(view, asked);
   if (!found)
     return pass(found);
+  if (!asked.ids.empty())
+    return json(found->front());
   value all;
-  return json(asked.ids.empty() ? all.set("ComponentEndpoints", std::move(*found))
-                                : found->front());
+  return json(all.set("ComponentEndpoints", value(std::move(*found))));
 }
 
 reply remove(transaction& change, const call& asked) {

@@ -12,7 +12,7 @@ constexpr std::string_view id_prefix = "00000000-0000-4000-8000-";
 /// How long a finished transition is listed. It can be asked for by its ID for good.
 constexpr std::chrono::hours listed_for{24};
 constexpr std::uint64_t max_listed = 1000;
-constexpr std::int64_t max_deadline_minutes = 24 * 60;
+constexpr std::int64_t max_deadline_minutes = std::int64_t{24} * 60;
 
 enum class operation { on, off, soft_off, force_off, soft_restart, hard_restart, init };
 constexpr auto names_of(operation /*tag*/) {
