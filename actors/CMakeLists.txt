@@ -1,1 +1,2 @@
+muster_build_quickly()
 muster_add_folders()

@@ -12,19 +12,21 @@ add_compile_options(-Wall -Wextra -Wshadow=local -Werror -Wno-missing-field-init
                     -Wno-restrict -Wno-maybe-uninitialized)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
-set(MUSTER_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+set(MUSTER_SANITIZE "" CACHE STRING "Sanitizers to build with, as clang's -fsanitize takes them")
 if(MUSTER_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  # The warnings are g++'s to give.
   add_compile_options(-fsanitize=${MUSTER_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer -w)
   add_link_options(-fsanitize=${MUSTER_SANITIZE})
 endif()
 
-option(MUSTER_FUZZ "Build muster-fuzz, which takes clang" OFF)
-if(MUSTER_FUZZ)
-  # The warnings are g++'s to give.
-  add_compile_options(-fsanitize=fuzzer-no-link -w)
-endif()
+# For a folder that is not fuzzed. Under sanitizers, it takes longer to optimise than to test.
+function(muster_build_quickly)
+  if(MUSTER_SANITIZE)
+    add_compile_options(-O0 -fno-sanitize=fuzzer-no-link)
+  endif()
+endfunction()
 
 find_program(CCACHE ccache)
 if(CCACHE)

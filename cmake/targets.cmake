@@ -29,6 +29,7 @@ endfunction()
 # muster_test(NAME LIBRARY...) builds test_NAME. Each FILE_test.cpp holds the suite FILE_test, which
 # is one CTest test.
 function(muster_test name)
+  muster_build_quickly()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})

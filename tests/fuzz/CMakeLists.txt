@@ -1,4 +1,2 @@
 muster_add_folders()
-if(NOT MUSTER_FUZZ)
-  muster_test(fuzz fuzz_targets)
-endif()
+muster_test(fuzz fuzz_targets)

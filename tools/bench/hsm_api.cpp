@@ -49,7 +49,7 @@ std::size_t count_of(std::string_view text, std::string_view word) {
 }
 
 template <class F>
-double median_of(int rounds, F measure) {
+double median_of(int rounds, const F& measure) {
   std::vector<double> samples(static_cast<std::size_t>(rounds));
   for (auto& sample : samples)
     sample = measure();

@@ -122,7 +122,8 @@ std::vector<figure> soak(effort size) {
   std::array<std::vector<usage>, 3> thirds;
   for (const stopwatch clock; clock.seconds() < seconds; hub.pause(250ms)) {
     check_interrupt();
-    thirds.at(std::min<std::size_t>(3 * clock.seconds() / seconds, 2)).push_back(usage_of(hub));
+    thirds.at(static_cast<std::size_t>(std::min(3 * clock.seconds() / seconds, 2.0)))
+        .push_back(usage_of(hub));
     life.step();
   }
   const auto events = hub.call("GET", "/journal")["seq"].real() - before;

@@ -1,6 +1,6 @@
 muster_library(fuzz_targets check_config fabric_config runtime_redfish runtime_ssdp)
 target_sources(fuzz_targets PRIVATE ../../redfish/machine.cpp)
-if(MUSTER_FUZZ)
+if(MUSTER_SANITIZE MATCHES fuzzer)
   muster_program(muster-fuzz fuzz_targets)
   target_link_options(muster-fuzz PRIVATE -fsanitize=fuzzer)
 else()
