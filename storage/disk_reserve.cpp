@@ -18,9 +18,17 @@ constexpr std::uint64_t room_to_resume = 40 * mib;
 constexpr std::uint64_t slack = mib / 4;
 
 constexpr std::string_view essential_types[] = {
-    "node.health",      "node.locked",         "node.unlocked",    "node.state",   "power.intent",
-    "power.outcome",    "power.finished",      "power.cancelled",  "queue.paused", "store.pruned",
-    "reservation.made", "reservation.renewed", "reservation.ended"};
+    "node.health",       "node.locked",   "node.unlocked",    "node.state",
+    "power.intent",      "power.outcome", "power.finished",   "power.cancelled",
+    "queue.paused",      "store.pruned",  "reservation.made", "reservation.renewed",
+    "reservation.ended", "image.removed", "dump.removed"};
+
+bool prunes(const transaction& decided) {
+  bool found = false;
+  decided.each_event(
+      [&](std::string_view type, auto /*data*/) { found |= type == "store.pruned"; });
+  return found;
+}
 
 }  // namespace
 
@@ -88,7 +96,9 @@ void disk_reserve::look() {
 result<> disk_reserve::admit(const transaction& decided) {
   const std::uint64_t needed = decided.bytes();
   if (is_short_ || free_ < needed + slack) {
-    if (!is_essential(decided))
+    // Pruning writes much before it frees anything, so it leaves half of the reserve.
+    const auto lacking = needed + slack - std::min(free_, needed + slack);
+    if (!is_essential(decided) || (lacking > 0 && held_ < size_ / 2 + lacking && prunes(decided)))
       return std::unexpected{refusal()};
     free_up_to(needed + slack);
   }

@@ -1,6 +1,7 @@
 #include "storage/replica.hpp"
 
 #include <filesystem>
+#include <fstream>
 
 #include <rocksdb/utilities/checkpoint.h>
 
@@ -21,6 +22,7 @@ result<> outcome_of(const rocksdb::Status& status, std::string_view work) {
 
 result<> make_checkpoint(const store& source, const std::string& folder) {
   auto& db = *source.data().db;
+  const auto reached = source.latest().seq();
   rocksdb::Checkpoint* made = nullptr;
   auto status = rocksdb::Checkpoint::Create(&db, &made);
   if (const std::unique_ptr<rocksdb::Checkpoint> maker{made}; status.ok())
@@ -29,6 +31,10 @@ result<> make_checkpoint(const store& source, const std::string& folder) {
   if (status.ok() &&
       !std::filesystem::copy_file(db.GetName() + "/FORMAT", folder + "/FORMAT", fault))
     status = rocksdb::Status::IOError(fault.message());
+  // As `note_end` writes it, so that a copy that loses its end is refused like the original.
+  if (status.ok() &&
+      !(std::ofstream{folder + "/END"} << fmt::format("{:020}\n", reached) << std::flush))
+    status = rocksdb::Status::IOError("cannot write END");
   return outcome_of(status, "copy the store to " + folder);
 }
 

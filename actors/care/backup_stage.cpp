@@ -17,16 +17,18 @@ constexpr std::size_t digest_length = 64;
 
 /// Files come and go meanwhile. One that has gone has lost its record first.
 void link_artifacts(const fs::path& from, const fs::path& to) {
-  std::error_code fault;
   for (const char* shelf : {"artifacts/images", "artifacts/dumps"}) {
-    fs::create_directories(to / shelf, fault);
-    for (const auto& file : fs::directory_iterator{from / shelf, fault}) {
+    fs::create_directories(to / shelf);
+    for (const auto& file : fs::directory_iterator{from / shelf}) {
       const auto name = file.path().filename();
-      if (name.string().size() != digest_length || fs::exists(to / shelf / name, fault))
+      if (name.string().size() != digest_length || fs::is_symlink(to / shelf / name) ||
+          fs::exists(to / shelf / name))
         continue;
+      std::error_code fault;
       fs::create_hard_link(file, to / shelf / name, fault);
-      if (fault == std::errc::cross_device_link)
-        fs::create_symlink(fs::absolute(file), to / shelf / name, fault);
+      // It lies on another file system, say, or belongs to another user.
+      if (fault && fault != std::errc::no_such_file_or_directory)
+        fs::create_symlink(fs::absolute(file), to / shelf / name);
     }
   }
 }

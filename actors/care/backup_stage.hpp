@@ -28,7 +28,8 @@ class backup_stage {
   void clear();
 
   hub_context& hub_;
-  std::string folder_ = hub_.config.data_dir + "/backup";
+  /// It is emptied without asking, so it has a name that nobody gives a folder of their own.
+  std::string folder_ = hub_.config.data_dir + "/.backup-links";
   std::mutex mutex_;
   std::string id_;
   std::set<std::string, std::less<>> files_;

@@ -13,6 +13,7 @@
 #include "actors/boot/boot.hpp"
 #include "actors/cabling/cabling.hpp"
 #include "actors/care/care.hpp"
+#include "actors/care/rules/data_folder.hpp"
 #include "actors/cluster/cluster.hpp"
 #include "actors/cray/cray.hpp"
 #include "actors/discovery/discovery.hpp"
@@ -50,9 +51,10 @@ struct scheduler_config : caf::actor_system_config {
 
 class running_hub final : public hub {
  public:
-  running_hub(std::string client_file, settings config, std::unique_ptr<storage::store> store,
+  running_hub(descriptor folder, settings config, std::unique_ptr<storage::store> store,
               const crypto::keyring& keys)
-      : client_file_{std::move(client_file)},
+      : folder_{std::move(folder)},
+        client_file_{config.data_dir + "/client.json"},
         config_{std::move(config)},
         store_{std::move(store)},
         keys_{keys} {}
@@ -86,6 +88,7 @@ class running_hub final : public hub {
   const std::vector<route>& routes() const override { return context_.routes; }
 
  private:
+  descriptor folder_;
   std::string client_file_;
   settings config_;
   std::unique_ptr<storage::store> store_;
@@ -112,6 +115,9 @@ result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
   std::error_code ignored;
   if (std::filesystem::create_directories(data_dir, ignored))
     ::chmod(data_dir.c_str(), 0700);
+  auto folder = care::occupy(data_dir, care::occupant::hub);
+  if (const auto fit = folder ? care::check_fit_for_hub(data_dir) : pass(folder); !fit)
+    return pass(fit);
   auto reserve = std::make_shared<storage::disk_reserve>(data_dir, config.store.reserve);
   auto store = storage::store::open(data_dir, storage::store::access::write);
   if (!store)
@@ -119,7 +125,7 @@ result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
   const auto keys = crypto::keyring::open(key_file_of(config));
   if (!keys)
     return pass(keys);
-  auto running = std::make_unique<running_hub>(data_dir + "/client.json", std::move(config),
+  auto running = std::make_unique<running_hub>(std::move(*folder), std::move(config),
                                                std::move(*store), *keys);
   if (const auto started = running->start(std::move(held), std::move(reserve)); !started)
     return pass(started);

@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
   BOOST_TEST(muster("backup " + dir / "copy").contains(dir / "hub/secret.key"));
   BOOST_TEST(!attempt("doctor").output.contains("backup"));
   BOOST_TEST(!fs::exists(dir / "copy/secret.key"));
-  BOOST_TEST(!fs::exists(dir / "hub/backup"));
+  BOOST_TEST(!fs::exists(dir / "hub/.backup-links"));
   BOOST_TEST(attempt("backup " + dir / "copy").errors.contains("not an empty folder"));
   muster("health down cn2 --reason later");
   BOOST_TEST(attempt("restore " + dir / "copy").errors.contains("hub/store is there already"));
@@ -104,6 +104,54 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
   });
   BOOST_TEST(node("cn6")["state"].text() == "On");
   BOOST_TEST(attempt("doctor").output.contains("repairs are paused, by restore"));
+}
+
+BOOST_AUTO_TEST_CASE(a_backup_within_the_data_directory_stays) {
+  start_hub();
+  muster("backup " + dir / "hub/backup/monday");
+  muster("backup " + dir / "hub/backup/tuesday");
+  stop_hub(SIGTERM);
+  start_hub();
+  for (const char* day : {"monday", "tuesday"})
+    muster("store verify --store " + dir / "hub/backup/" + day);
+}
+
+BOOST_AUTO_TEST_CASE(a_backup_is_no_data_directory_and_one_that_has_lost_its_end_is_not_read) {
+  start_hub();
+  muster("plan import " + dir.write("plan.toml", usual_plan));
+  muster("backup " + dir / "copy");
+  const auto started = run({"musterd", "--data", dir / "copy", "--listen", "127.0.0.1:0"});
+  BOOST_TEST(started.status == 2);
+  BOOST_TEST(started.errors.contains("is a backup"));
+  BOOST_TEST(!fs::exists(dir / "copy/secret.key"));
+
+  // Without its last entries, RocksDB's list of files describes an earlier, empty store.
+  for (const auto& file : fs::directory_iterator{dir / "copy/store"})
+    if (file.path().filename().string().starts_with("MANIFEST"))
+      fs::resize_file(file, file.file_size() - 10);
+  const auto verified = attempt("store verify --store " + dir / "copy");
+  BOOST_TEST(verified.status == 1);
+  BOOST_TEST(verified.errors.contains("the store is damaged"));
+}
+
+BOOST_AUTO_TEST_CASE(a_store_that_is_moved_away_is_neither_restored_under_a_hub_nor_begun_anew) {
+  start_hub();
+  muster("image add --name vmlinuz " + dir.write("kernel", "k"));
+  muster("backup " + dir / "copy");
+  fs::rename(dir / "hub/store", dir / "hub/store.damaged");
+  BOOST_TEST(attempt("restore " + dir / "copy").errors.contains("in use by a musterd"));
+  stop_hub(SIGKILL);
+
+  const auto started = run({"musterd", "--data", dir / "hub", "--listen", "127.0.0.1:0"});
+  BOOST_TEST(started.errors.contains("has images or dumps, and no store"));
+  BOOST_TEST(check_config("").output.contains("has images or dumps, and no store"));
+  BOOST_TEST(!fs::is_empty(dir / "hub/artifacts/images"));
+
+  const auto stale = dir.write("hub/webhooks/pager.position", "1000\n");
+  muster("restore " + dir / "copy");
+  BOOST_TEST(!fs::exists(stale));
+  start_hub();
+  muster("image verify vmlinuz");
 }
 
 BOOST_AUTO_TEST_CASE(retention_keeps_where_parts_have_been_and_says_how_far_it_reaches) {

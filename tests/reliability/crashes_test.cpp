@@ -16,6 +16,8 @@
 
 #include "messages/text.hpp"
 #include "runtime/process/descriptor.hpp"
+#include "storage/disk_reserve.hpp"
+#include "storage/store.hpp"
 #include "tests/end_to_end/real_room.hpp"
 #include "tests/reliability/direct_client.hpp"
 
@@ -191,6 +193,41 @@ BOOST_AUTO_TEST_CASE(on_a_full_disk_nodes_can_be_held_and_turned_off) {
   muster("group add red cn1");
   BOOST_TEST(fs::file_size(dir / "hub/reserve") == 128U << 20U);
   BOOST_TEST(json("store verify")["whole"].boolean());
+}
+
+BOOST_AUTO_TEST_CASE(on_a_full_disk_the_mends_that_the_doctor_names_work) {
+  if (!has_own_disk())
+    return;
+  start_hub("[store]\nreserve = '8MiB'");
+  muster("image add --name large " + dir.write("kernel", std::string(16 << 20, 'k')));
+  fill_disk();
+  wait_until("the hub knows", [this] { return readiness() == 507; });
+  dir.write("muster.toml", "[store]\nreserve = '8MiB'\nretention = '30d'");
+  fs::resize_file(dir / "hub.err", 0);
+  hub->signal(SIGHUP);
+  wait_until("it has reloaded", [this] { return content_of(dir / "hub.err").contains("serving"); });
+  fill_disk();
+  muster("image remove large --yes");
+  wait_until("the hub is ready again", [this] { return readiness() == 200; });
+}
+
+BOOST_AUTO_TEST_CASE(pruning_leaves_half_of_the_reserve) {
+  if (!has_own_disk())
+    return;
+  const auto store = storage::store::open(dir.path(), storage::store::access::write).value();
+  storage::disk_reserve reserve{dir / "hub", 8 << 20};
+  const auto admits = [&](std::string_view type) {
+    fill_disk();
+    reserve.look();
+    storage::transaction change{store->latest(), "test"};
+    change.emit(type, "hub", {});
+    return reserve.admit(change).has_value();
+  };
+  reserve.look();
+  BOOST_TEST(admits("store.pruned"));
+  wait_until("pruning is refused", [&] { return !admits("store.pruned"); });
+  BOOST_TEST(fs::file_size(dir / "hub/reserve") >= 4U << 20U);
+  BOOST_TEST(admits("node.health"));
 }
 
 BOOST_AUTO_TEST_CASE(a_write_that_finds_no_space_is_no_reason_to_restart) {

@@ -4,11 +4,11 @@
 
 #include <functional>
 
+#include "actors/care/rules/data_folder.hpp"
 #include "storage/store.hpp"
 
 namespace muster::cli {
 
-inline constexpr const char* manifest_name = "backup.json";
 inline constexpr int backup_format = 1;
 
 /// Gives the bytes of a file from an offset on, as many as it likes.

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "actors/care/rules/findings.hpp"
-#include "config/settings_file.hpp"
 #include "storage/store.hpp"
+#include "tools/muster/local_settings.hpp"
 #include "tools/muster/output.hpp"
 
 namespace muster::cli {
@@ -12,29 +12,21 @@ namespace {
 
 using enum care::severity;
 
-constexpr const char* installed_settings = "/etc/muster/muster.toml";
-
 care::findings without_hub(const invocation& call, const error& cause) {
   care::findings found{{fault, "hub", std::string{split(cause.message, '\n')[0]},
                         "start musterd, or point MUSTER_DATA or MUSTER_URL at the one that runs"}};
   if (const char* url = std::getenv("MUSTER_URL"); url != nullptr && *url != '\0')
     return found;
-  std::error_code ignored;
-  const bool is_installed =
-      data_directory() == "/var/lib/muster" && std::filesystem::exists(installed_settings, ignored);
-  auto config = load_settings(call.has("config") ? call["config"]
-                              : is_installed     ? installed_settings
-                                                 : "");
+  const auto config = local_settings(call);
   if (!config) {
     found.push_back({fault, "settings", config.error().message, "correct those lines"});
     return found;
   }
-  config->data_dir = data_directory();
   std::ranges::move(care::examine_set_up(*config), std::back_inserter(found));
   if (care::is_in_use(config->data_dir))
     return found;
   std::ranges::move(care::examine_ports(*config), std::back_inserter(found));
-  if (std::filesystem::exists(config->data_dir + "/store", ignored))
+  if (std::error_code ignored; std::filesystem::exists(config->data_dir + "/store", ignored))
     if (const auto store = storage::store::open(config->data_dir, storage::store::access::read);
         !store)
       found.push_back({fault, "store", store.error().message,

@@ -10,11 +10,11 @@
 #include "actors/power/rules/operations.hpp"
 #include "actors/remediation/rules/orders.hpp"
 #include "config/files.hpp"
-#include "config/settings_file.hpp"
 #include "runtime/process/system.hpp"
 #include "storage/journal.hpp"
 #include "storage/replica.hpp"
 #include "tools/muster/backup_folder.hpp"
+#include "tools/muster/local_settings.hpp"
 #include "tools/muster/output.hpp"
 
 namespace muster::cli {
@@ -32,9 +32,9 @@ bool is_there(const fs::path& path) {
 }
 
 result<value> read_manifest(const std::string& folder) {
-  const auto path = (fs::path{folder} / manifest_name).string();
+  const auto path = (fs::path{folder} / care::manifest_name).string();
   if (!is_there(path))
-    return fail("{} is no backup, or an unfinished one: it has no {}", folder, manifest_name);
+    return fail("{} is no backup, or an unfinished one: it has no {}", folder, care::manifest_name);
   const auto text = read_file(path, max_manifest_bytes);
   auto manifest = text ? parse_json(*text) : pass(text);
   if (!manifest)
@@ -62,7 +62,10 @@ result<std::string> choose_key(const invocation& call, const std::string& place,
     return call.has("key") ? fail("give --key or --new-key, not both") : result<std::string>{};
   if (is_there(place)) {
     const auto own = check(place);
-    return own ? result<std::string>{} : pass(own);
+    if (!own)
+      return fail("{}\nmove that file away, and name the right one with --key FILE",
+                  own.error().message);
+    return "";
   }
   if (!call.has("key"))
     return fail(
@@ -116,6 +119,9 @@ void hand_over(const fs::path& path, const fs::path& data) {
 result<> move_in(const fs::path& draft, const fs::path& data) {
   try {
     hand_over(draft, data);
+    // These tell how far the former journal's events were sent, by numbers that will be used again.
+    for (const char* positions : {"webhooks", "subscriptions"})
+      fs::remove_all(data / positions);
     std::vector<fs::path> files;
     for (const auto& file : fs::recursive_directory_iterator{draft})
       if (const auto name = file.path().lexically_relative(draft); *name.begin() != "store")
@@ -155,10 +161,10 @@ result<value> unpack(const fs::path& backup, const value& manifest, const fs::pa
 
 outcome restore(invocation& call) {
   const auto manifest = read_manifest(call["dir"]);
-  auto config = manifest ? load_settings(call["config"]) : pass(manifest);
+  const auto config = manifest ? local_settings(call) : pass(manifest);
   if (!config)
     return pass(config);
-  const fs::path data = config->data_dir = call.has("data") ? call["data"] : data_directory();
+  const fs::path data = config->data_dir;
   for (const char* name : {"store", "cluster"})
     if (is_there(data / name))
       return fail(error_kind::conflict,
@@ -168,10 +174,13 @@ outcome restore(invocation& call) {
   if (!key)
     return pass(key);
 
-  const auto draft = data / "restoring";
+  const auto draft = data / ".restoring";
   std::error_code fault;
   if (fs::create_directories(data, fault))
     fs::permissions(data, fs::perms::owner_all, fault);
+  const auto alone = care::occupy(data, care::occupant::restore);
+  if (!alone)
+    return pass(alone);
   fs::remove_all(draft, fault);
   auto summary = unpack(call["dir"], *manifest, draft);
   if (summary && !key->empty()) {
@@ -191,6 +200,7 @@ outcome restore(invocation& call) {
       print_line("cancelled " + counted(open, "unfinished power operation"));
     print_line("Repairs are paused. Start musterd, run `muster rescan`, place again the holds and");
     print_line("locks that are newer than the backup, and then run `muster queue resume`.");
+    print_line("Keep slurm.enabled off until then, or Slurm gets those nodes back at once.");
   });
 }
 

@@ -69,7 +69,7 @@ result<value> fetch(invocation& call, const value& staged, const std::string& fo
                                  {"bytes", bytes},
                                  {"key_file", staged["key_file"]},
                                  {"key_fingerprint", staged["key_fingerprint"]}};
-  const auto written = write_atomically(fs::path{folder} / manifest_name,
+  const auto written = write_atomically(fs::path{folder} / care::manifest_name,
                                         to_json(value{manifest}.set("files", *files), true), 0600);
   return written ? result<value>{manifest.set("dir", folder)} : pass(written);
 }
@@ -118,7 +118,7 @@ commands store_commands() {
             {"--data DIR", "One without a store; the default is MUSTER_DATA or /var/lib/muster"},
             {"--key FILE", "The hub's key, unless it is in its place already"},
             {"--new-key", "Go on without the key"},
-            {"--config FILE", "The hub's muster.toml, if that sets secrets.key_file"}},
+            {"--config FILE", "For secrets.key_file; the default is the installed hub's"}},
            restore}};
 }
 

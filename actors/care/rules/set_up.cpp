@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "actors/care/rules/data_folder.hpp"
 #include "actors/care/rules/findings.hpp"
 #include "config/action_file.hpp"
 #include "config/checks/check_files.hpp"
@@ -182,8 +183,15 @@ class examination {
     if (!fs::is_directory(folder, ignored) || ::access(folder.c_str(), W_OK | X_OK) != 0)
       return require<void>(fail("{} is no folder in which this user can write", folder.string()),
                            "data directory", "run this as the hub's user, or give it that folder");
+    // A worker, and a standby before its first copy, have images and no store.
+    if (!is_there(config_.data_dir + "/cluster"))
+      require(check_fit_for_hub(config_.data_dir), "data directory",
+              "do that, or name another folder");
+    // A fault would refuse the very reload that sets store.retention.
+    const bool has_store = is_there(config_.data_dir + "/store");
     if (const auto free = storage::free_bytes(folder); free < advised_free_bytes)
-      found_.push_back({free < config_.store.reserve / 2 ? fault : warning, "data directory",
+      found_.push_back({free < config_.store.reserve / 2 && !has_store ? fault : warning,
+                        "data directory",
                         fmt::format("only {} MiB are free for {}", free >> 20U, config_.data_dir),
                         "make room: remove dumps or images, or set store.retention"});
     if (is_there(config_.data_dir))
