@@ -24,6 +24,17 @@ BOOST_AUTO_TEST_CASE(nodesets_and_plan_checks_need_no_hub) {
   BOOST_TEST(attempt("nodes --store " + dir / "nowhere").status == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_noun_is_taken_in_either_number_and_wrong_usage_names_the_help) {
+  start_hub();
+  muster("plan import " + dir.write("plan.toml", "[[nodes]]\nxname = 'x1c0s1b0n0'\nname = 'node'"));
+  BOOST_TEST(muster("node node") == muster("nodes"));
+  BOOST_TEST(muster("tokens list") == muster("token list"));
+  BOOST_TEST(muster("show node") == muster("show x1c0s1b0n0"));
+  const auto refused = attempt("images add");
+  BOOST_TEST(refused.status == 2);
+  BOOST_TEST(refused.errors == "muster: FILE is required\nmuster: see `muster image add --help`\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_bad_plan_is_refused_with_every_fault_and_changes_nothing) {
   start_hub();
   muster("plan import " + dir.write("good.toml", usual_plan));

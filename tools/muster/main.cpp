@@ -16,6 +16,23 @@ using namespace muster::cli;
 /// CLI11 takes a word in brackets for a list, and would turn the nids [1-4] into the name 1-4.
 constexpr char bracket_guard = '\x1f';
 
+/// Some nouns are commands in the singular and some in the plural. Each is taken in the other too.
+constexpr std::pair<std::string_view, std::string_view> other_numbers[] = {
+    {"agent", "agents"},
+    {"controllers", "controller"},
+    {"credentials", "credential"},
+    {"dumps", "dump"},
+    {"group", "groups"},
+    {"image", "images"},
+    {"incidents", "incident"},
+    {"jobs", "job"},
+    {"layout", "layouts"},
+    {"nodes", "node"},
+    {"parts", "part"},
+    {"switches", "switch"},
+    {"token", "tokens"},
+    {"webhook", "webhooks"}};
+
 /// In the reverse order, in which CLI11 wants them.
 std::vector<std::string> guarded_words(int argc, char** argv) {
   std::vector<std::string> words;
@@ -65,6 +82,9 @@ void add_command(CLI::App& app, parsed_command& added) {
   added.parser =
       parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
   added.parser->require_subcommand(0, 1);
+  for (const auto& [noun, other] : other_numbers)
+    if (noun == added.definition.path)
+      added.parser->alias(std::string{other});
   for (const auto& wanted : added.definition.arguments)
     bind(added, wanted);
 }
@@ -101,6 +121,19 @@ int run(const parsed_command& chosen, invocation& call) {
   return ended.error().kind == error_kind::invalid ? bad_usage : found_problems;
 }
 
+/// In the form of every other error.
+int refuse_usage(const CLI::App& app, const CLI::ParseError& cause) {
+  std::string named = "muster";
+  for (const auto* step = &app; !step->get_subcommands().empty();) {
+    step = step->get_subcommands().front();
+    named += " " + step->get_name();
+  }
+  std::string text = cause.what();
+  std::erase(text, bracket_guard);
+  print_error(fmt::format("{}\nsee `{} --help`", text, named));
+  return bad_usage;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -123,7 +156,7 @@ int main(int argc, char** argv) {
   try {
     app.parse(guarded_words(argc, argv));
   } catch (const CLI::ParseError& cause) {
-    return app.exit(cause) == 0 ? done : bad_usage;
+    return cause.get_exit_code() == 0 ? app.exit(cause) : refuse_usage(app, cause);
   }
   // A command comes before those under it, and the innermost is meant.
   for (const auto& candidate : std::views::reverse(all))
