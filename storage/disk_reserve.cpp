@@ -61,6 +61,7 @@ disk_reserve::disk_reserve(std::string folder, std::uint64_t bytes)
   if (held_ > size_)
     resize(size_);
   make_room();
+  look();
 }
 
 bool disk_reserve::resize(std::uint64_t bytes) {

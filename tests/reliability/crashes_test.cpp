@@ -206,7 +206,7 @@ BOOST_AUTO_TEST_CASE(on_a_full_disk_the_mends_that_the_doctor_names_work) {
   fs::resize_file(dir / "hub.err", 0);
   hub->signal(SIGHUP);
   wait_until("it has reloaded", [this] { return content_of(dir / "hub.err").contains("serving"); });
-  fill_disk();
+  BOOST_TEST(readiness() == 507U);
   muster("image remove large --yes");
   wait_until("the hub is ready again", [this] { return readiness() == 200; });
 }
