@@ -70,6 +70,8 @@ rocksdb::DBOptions database_options(bool is_new) {
   options.create_missing_column_families = is_new;
   // A torn last write was never acknowledged. Damage anywhere else in the log refuses to open.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  // Otherwise an old log lives on for one family's sake, and its loss leaves no gap in the events.
+  options.atomic_flush = true;
   options.max_open_files = 512;
   options.max_total_wal_size = 128 * mib;
   options.info_log = std::make_shared<no_log>();

@@ -11,6 +11,25 @@ namespace muster::storage {
 
 using iterator = std::unique_ptr<rocksdb::Iterator>;
 
+namespace {
+
+/// A lost log or table takes events with it, from the start or from where another table ends.
+void check_seams(const database& data, sequence horizon, sequence last) {
+  const auto first = std::max<sequence>(horizon, 1);
+  std::vector<sequence> seams{first};
+  std::vector<rocksdb::LiveFileMetaData> tables;
+  data.db->GetLiveFilesMetaData(&tables);
+  for (const auto& table : tables)
+    if (table.column_family_name == data.events->GetName())
+      seams.push_back(keys::last_number(table.largestkey) + 1);
+  for (const auto seq : seams)
+    if (seq >= first && seq <= last && !data.has_event(seq))
+      throw read_failure{
+          fmt::format("the store is damaged: event {} is missing\nrestore a backup", seq)};
+}
+
+}  // namespace
+
 timestamp wall_clock() {
   return std::chrono::floor<timestamp::duration>(std::chrono::system_clock::now());
 }
@@ -47,6 +66,7 @@ void store::load() {
     throw read_failure{fmt::format("the store is damaged: its events end at {}, and its head at {}",
                                    last, durable_.load())};
   data_->check_end(last);
+  check_seams(*data_, horizon_of(*this), last);
 
   const iterator index{data_->db->NewIterator({}, data_->index)};
   for (index->Seek(keys::eras); is_within(*index, keys::eras); index->Next())

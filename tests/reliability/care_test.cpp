@@ -5,6 +5,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "messages/text.hpp"
 #include "runtime/http/server.hpp"
 #include "tests/end_to_end/real_room.hpp"
 
@@ -126,12 +127,13 @@ BOOST_AUTO_TEST_CASE(a_backup_is_no_data_directory_and_one_that_has_lost_its_end
   BOOST_TEST(!fs::exists(dir / "copy/secret.key"));
 
   // Without its last entries, RocksDB's list of files describes an earlier, empty store.
-  for (const auto& file : fs::directory_iterator{dir / "copy/store"})
-    if (file.path().filename().string().starts_with("MANIFEST"))
-      fs::resize_file(file, file.file_size() - 10);
-  const auto verified = attempt("store verify --store " + dir / "copy");
-  BOOST_TEST(verified.status == 1);
-  BOOST_TEST(verified.errors.contains("the store is damaged"));
+  const auto whole = muster("store verify --store " + dir / "copy");
+  const auto list = dir / "copy/store/" + std::string{trim(content_of(dir / "copy/store/CURRENT"))};
+  for (auto size = fs::file_size(list); size > 50; size -= 50) {
+    fs::resize_file(list, size - 50);
+    const auto verified = attempt("store verify --store " + dir / "copy");
+    BOOST_TEST((verified.status == 1 || verified.output == whole), verified.output);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_store_that_is_moved_away_is_neither_restored_under_a_hub_nor_begun_anew) {

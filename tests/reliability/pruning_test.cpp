@@ -10,7 +10,7 @@
 #include "storage/keys.hpp"
 #include "storage/retention.hpp"
 #include "storage/verify.hpp"
-#include "tests/support/scratch_dir.hpp"
+#include "tests/end_to_end/real_room.hpp"
 
 using namespace muster;
 using namespace muster::storage;
@@ -193,6 +193,49 @@ BOOST_AUTO_TEST_CASE(a_spoilt_log_or_a_missing_file_is_not_opened) {
   fs::rename(dir / "FORMAT", dir / "store/FORMAT");
   spoil(largest(".log"), 2000);
   BOOST_TEST(refusal().contains("checksum"));
+}
+
+BOOST_AUTO_TEST_CASE(a_store_that_has_lost_its_middle_is_not_opened) {
+  // Enough that RocksDB begins a second log, and moves what the first one has into tables.
+  for (int count = 1; count <= 20; ++count) {
+    set(fmt::format("n{}", count), count);
+    BOOST_REQUIRE(writes->update_and_wait<void>("test", [](transaction& change) {
+      change.emit("tally.noted", "a", value::object{{"text", std::string(1 << 20, 'x')}});
+      return result<>{};
+    }));
+  }
+  test::wait_until("there is a table", [this] {
+    std::vector<rocksdb::LiveFileMetaData> tables;
+    data->data().db->GetLiveFilesMetaData(&tables);
+    return !tables.empty();
+  });
+  const auto last = data->latest().seq();
+  const auto before = all_at(last);
+  close();
+
+  int refusals = 0;
+  const auto check_copy = [&](const fs::path& name, std::optional<std::uintmax_t> cut_to) {
+    const test::scratch_dir copy;
+    fs::copy(dir / "store", copy / "store");
+    const auto file = fs::path{copy / "store"} / name;
+    cut_to ? fs::resize_file(file, *cut_to) : void(fs::remove(file));
+    if (auto opened = store::open(copy.path(), store::access::read)) {
+      data = std::move(*opened);
+      BOOST_TEST(all_at(last) == before, name << " is cut to " << cut_to.value_or(0));
+      BOOST_TEST(faults() == "");
+      data.reset();
+    } else {
+      ++refusals;
+    }
+  };
+  for (const auto& file : fs::directory_iterator{dir / "store"}) {
+    const auto name = file.path().filename();
+    check_copy(name, std::nullopt);
+    if (name.string().starts_with("MANIFEST"))
+      for (std::uintmax_t size = 0; size < file.file_size(); size += 40)
+        check_copy(name, size);
+  }
+  BOOST_TEST(refusals > 0);
 }
 
 BOOST_AUTO_TEST_CASE(verify_finds_a_spoilt_block) {
