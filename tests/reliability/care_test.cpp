@@ -258,6 +258,18 @@ BOOST_AUTO_TEST_CASE(the_doctor_leads_from_an_empty_hub_on_and_finds_why_one_doe
     BOOST_TEST(found.contains(text), text << " is not in " << found);
 }
 
+BOOST_AUTO_TEST_CASE(the_doctor_says_that_a_spreadsheet_alone_gives_no_addresses) {
+  start_hub("[dhcp]\nmode = 'external'\npid_file = 'dnsmasq.pid'\nlease_file = 'leases'");
+  muster("plan import " + dir.write("nodes.csv", "rack,u,name,ip\n1,10,cn01,192.0.2.101\n"));
+  const auto is_told = [&] {
+    return attempt("doctor").output.contains("dhcp: nobody gets an address");
+  };
+  wait_until("the doctor tells of it", is_told);
+  muster("plan add " +
+         dir.write("networks.toml", "[[networks]]\nname = 'nodes'\nranges = ['192.0.2.0/24']"));
+  wait_until("it is mended", [&] { return !is_told(); });
+}
+
 BOOST_AUTO_TEST_CASE(the_installed_programs_work_away_from_the_build) {
   const auto installed =
       run({"/usr/bin/env", "cmake", "--install", std::string{std::getenv("MUSTER_BIN")} + "/..",

@@ -46,12 +46,25 @@ care::findings of_members(invocation& call) {
   return found;
 }
 
+care::findings of_dhcp(invocation& call) {
+  care::findings found;
+  const auto status = call.hub.get("/dhcp").value_or(value{});
+  if (status["problem"].is_text())
+    found.push_back(
+        {fault, "dhcp", status["problem"].text(), "see `muster dhcp` and the hub's log"});
+  for (const auto& doubt : status["warnings"].items())
+    found.push_back(
+        {warning, "dhcp", doubt.text(),
+         "correct [dhcp] and [boot], or give the plan its networks with `muster plan add`"});
+  return found;
+}
+
 outcome doctor(invocation& call) {
   auto rows = call.hub.get("/doctor");
   if (rows) {
-    const auto members = care::rows_of(of_members(call));
-    for (const auto& row : members.items())
-      rows->push(row);
+    for (const auto& more : {care::rows_of(of_dhcp(call)), care::rows_of(of_members(call))})
+      for (const auto& row : more.items())
+        rows->push(row);
   } else if (rows.error().kind == error_kind::unavailable && call.hub.store_dir.empty()) {
     rows = care::rows_of(without_hub(call, rows.error()));
   }
