@@ -107,6 +107,20 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
   BOOST_TEST(attempt("doctor").output.contains("repairs are paused, by restore"));
 }
 
+BOOST_AUTO_TEST_CASE(without_its_key_a_backup_gives_the_history_and_no_password) {
+  start_hub();
+  attempt("credentials set --user root", {"MUSTER_PASSWORD=Secret"});
+  muster("plan import " + dir.write("plan.toml", usual_plan));
+  muster("backup " + dir / "copy");
+  stop_hub(SIGTERM);
+  fs::remove_all(dir / "hub");
+  muster("restore --new-key " + dir / "copy");
+  BOOST_TEST(check_config("").status == 0);
+  start_hub();
+  BOOST_TEST(json("nodes").items().size() == 8U);
+  BOOST_TEST(attempt("doctor").output.contains("the hub's key does not open 1 password"));
+}
+
 BOOST_AUTO_TEST_CASE(a_backup_within_the_data_directory_stays) {
   start_hub();
   muster("backup " + dir / "hub/backup/monday");

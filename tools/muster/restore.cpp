@@ -58,8 +58,10 @@ result<std::string> choose_key(const invocation& call, const std::string& place,
                   care::fingerprint_of(*keys), cell(manifest["key_fingerprint"]));
     return text;
   };
+  if (call.has("new_key") && call.has("key"))
+    return fail("give --key or --new-key, not both");
   if (call.has("new_key"))
-    return call.has("key") ? fail("give --key or --new-key, not both") : result<std::string>{};
+    return is_there(place) ? "" : crypto::digest(crypto::random_token()) + "\n";
   if (is_there(place)) {
     const auto own = check(place);
     if (!own)
