@@ -103,10 +103,6 @@ fabric::subnet read_subnet(const snapshot& view, const std::string& name) {
   return net;
 }
 
-std::vector<fabric::subnet> read_subnets(const snapshot& view) {
-  return picture_of(view, {}).subnets;
-}
-
 fabric::findings read_findings(const snapshot& view) {
   fabric::findings open;
   view.each<fabric::finding>([&](auto, fabric::finding one) { open.push_back(std::move(one)); });

@@ -12,7 +12,6 @@ std::string device_key(std::string_view subnet, fabric::guid id);
 std::vector<std::string> subnet_names(const snapshot& view);
 /// Empty if it has not been swept.
 fabric::subnet read_subnet(const snapshot& view, const std::string& name);
-std::vector<fabric::subnet> read_subnets(const snapshot& view);
 fabric::findings read_findings(const snapshot& view);
 std::vector<fabric::partition> read_partitions(const snapshot& view);
 

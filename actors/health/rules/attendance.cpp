@@ -199,11 +199,6 @@ const std::string& attendance::peer_of(const std::string& node) const {
   return found == sessions_.end() ? nothing : found->second.peer;
 }
 
-const std::string& attendance::boot_of(const std::string& node) const {
-  const auto found = sessions_.find(node);
-  return found == sessions_.end() ? nothing : found->second.hello.boot_id;
-}
-
 bool attendance::is_expected(const std::string& node) const {
   const auto found = sessions_.find(node);
   return found != sessions_.end() && found->second.due &&

@@ -47,8 +47,6 @@ class attendance {
   const std::string& peer_of(const std::string& node) const;
   /// It is connected and beats, or is still given time to find a hub that has started.
   bool is_expected(const std::string& node) const;
-  /// Of the agent that is connected, or was last.
-  const std::string& boot_of(const std::string& node) const;
   /// Commits what has changed. Call it after each message.
   void store();
   std::size_t connected() const;
