@@ -50,6 +50,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> families() {
   tables.block_cache = rocksdb::NewLRUCache(64 * mib);
   rocksdb::ColumnFamilyOptions plain;
   plain.write_buffer_size = 16 * mib;
+  // The search for a key's place begins where the last key with its first byte went.
+  plain.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(1));
   plain.compression = rocksdb::kLZ4Compression;
   plain.level_compaction_dynamic_level_bytes = true;
   plain.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));

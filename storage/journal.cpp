@@ -97,7 +97,9 @@ struct journal::implementation {
         job->done(pass(room));
       } else {
         job->first = output.add(*job->decided);
+        // Its transaction is freed after the answer, which a large one would delay.
         added.push_back(job);
+        continue;
       }
       job->decided.reset();
     }

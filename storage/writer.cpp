@@ -1,7 +1,6 @@
 #include "storage/writer.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include <rocksdb/write_batch.h>
 
@@ -81,7 +80,10 @@ bool writer::conflicts(const transaction& decided) const {
 sequence writer::add(const transaction& decided) {
   const auto& data = store_.data();
   const auto first = next_.seq + 1;
-  std::map<std::string_view, std::vector<sequence>> about;
+  if (batch_->Count() == 0)
+    batch_ = std::make_unique<rocksdb::WriteBatch>(decided.bytes());
+  std::vector<std::pair<std::string_view, sequence>> about;
+  about.reserve(decided.events_.size());
   for (const auto& event : decided.events_) {
     const event_header header{.epoch = next_.epoch,
                               .seq = ++next_.seq,
@@ -93,16 +95,28 @@ sequence writer::add(const transaction& decided) {
                               .commit = first};
     batch_->Put(data.events, keys::number(header.seq), pack_event(header, event.data));
     for (const auto& term : event.about)
-      about[term].push_back(header.seq - first);
+      about.emplace_back(term, header.seq - first);
   }
-  for (const auto& [term, offsets] : about)
+  // RocksDB takes keys that come in order at less than half the cost.
+  std::ranges::stable_sort(about, {}, [](const auto& mention) { return mention.first; });
+  std::vector<sequence> offsets;
+  for (auto next = about.begin(); next != about.end(); offsets.clear()) {
+    const auto term = next->first;
+    for (; next != about.end() && next->first == term; ++next)
+      offsets.push_back(next->second);
     batch_->Put(data.index, keys::about(term) + keys::number(first), encode(offsets));
-  for (const auto& [key, entry] : decided.entries_) {
-    if (!entry.changed())
-      continue;
-    batch_->Put(data.records, keys::version(key, first), *entry.wanted);
+  }
+  std::vector<std::pair<std::string_view, std::string_view>> records;
+  for (const auto& [key, entry] : decided.entries_)
+    if (entry.changed())
+      records.emplace_back(key, *entry.wanted);
+  std::ranges::sort(records, {}, [](const auto& record) { return record.first; });
+  if (keys_in_batch_.empty())
+    keys_in_batch_.reserve(records.size());
+  for (const auto& [key, content] : records) {
+    batch_->Put(data.records, keys::version(std::string{key}, first), content);
     written_[slot_of(key)] = written_[slot_of(parts_of(key).first)] = first;
-    keys_in_batch_[key] = first;
+    keys_in_batch_[std::string{key}] = first;
   }
   const std::array families{data.index, data.records, data.events};
   for (const auto& [from, key] : decided.discarded_)

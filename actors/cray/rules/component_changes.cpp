@@ -213,6 +213,8 @@ result<posted_component> read_posted(const value& entry, role_words& words,
 }
 
 void plan_components(plan_edit& edit, std::span<const posted_component> posted) {
+  // Each may bring its controller.
+  edit.expect(2 * posted.size());
   texts without_nid;
   for (const auto& one : posted) {
     const auto* known = edit.find(one.xname);

@@ -22,7 +22,8 @@ const location* plan_edit::find(std::string_view xname) const {
 void plan_edit::replace(plan whole) {
   wanted_ = std::move(whole);
   positions_.clear();
-  positions_.reserve(wanted_->locations.size());
+  wanted_->locations.reserve(wanted_->locations.size() + expected_);
+  positions_.reserve(wanted_->locations.capacity());
   for (const auto& place : wanted_->locations)
     positions_.emplace(place.xname, positions_.size());
 }

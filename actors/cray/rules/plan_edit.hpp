@@ -17,6 +17,8 @@ class plan_edit {
   const location* find(std::string_view xname) const;
   const plan& content() const { return wanted_ ? *wanted_ : before_->content(); }
   void put(location place);
+  /// Saves the copies of growing, if so many places may come.
+  void expect(std::size_t places) { expected_ = places; }
   /// Begins anew from a complete plan.
   void replace(plan whole);
   /// Its cables go too. One that a node needs as its controller stays, without its fields.
@@ -33,6 +35,7 @@ class plan_edit {
   const surroundings& hub_;
   std::shared_ptr<const storage::plan_index> before_;
   std::optional<plan> wanted_;
+  std::size_t expected_ = 0;
   /// Positions among the wanted locations, once there are any.
   std::unordered_map<std::string, std::size_t> positions_;
   std::set<std::string, std::less<>> leaving_;
