@@ -40,6 +40,7 @@ void sort_by_key(std::vector<T>& records) {
 template <class T>
 changes<T> compare_lists(const std::vector<T>& before, const std::vector<T>& after) {
   changes<T> found;
+  found.added.reserve(after.size() - std::min(before.size(), after.size()));
   auto old = before.begin();
   for (const auto& record : after) {
     const auto key = key_of(record);

@@ -13,6 +13,8 @@ namespace muster::storage {
 namespace {
 
 constexpr std::size_t slots = 1 << 18;
+/// With its share of the records and the index.
+constexpr std::size_t usual_bytes_per_event = 384;
 
 std::size_t slot_of(std::string_view key) {
   return std::hash<std::string_view>{}(key) % slots;
@@ -81,7 +83,7 @@ sequence writer::add(const transaction& decided) {
   const auto& data = store_.data();
   const auto first = next_.seq + 1;
   if (batch_->Count() == 0)
-    batch_ = std::make_unique<rocksdb::WriteBatch>(decided.bytes());
+    batch_ = std::make_unique<rocksdb::WriteBatch>(usual_bytes_per_event * decided.events_.size());
   std::vector<std::pair<std::string_view, sequence>> about;
   about.reserve(decided.events_.size());
   for (const auto& event : decided.events_) {
@@ -107,6 +109,7 @@ sequence writer::add(const transaction& decided) {
     batch_->Put(data.index, keys::about(term) + keys::number(first), encode(offsets));
   }
   std::vector<std::pair<std::string_view, std::string_view>> records;
+  records.reserve(decided.entries_.size());
   for (const auto& [key, entry] : decided.entries_)
     if (entry.changed())
       records.emplace_back(key, *entry.wanted);
