@@ -56,6 +56,8 @@ class hardware_rules final : public hub_part, private supervisor_effects {
   }
 
   bool to_node(const std::string& xname, node_input message) override {
+    if (!nodes_.contains(xname))
+      return false;
     hub_.time.post(xname, [=, this] {
       const auto effects = nodes_.at(xname).handle(message);
       for (const auto& stored : effects.answers)

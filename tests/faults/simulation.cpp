@@ -41,7 +41,7 @@ class simulation {
       journal_.check_past();
       const auto faults = storage::verify(journal_.store()).faults;
       require(faults.empty(), "the store is not whole: {}", join(faults, "; "));
-    } catch (const violation& cause) {
+    } catch (const std::exception& cause) {
       broken = cause.what();
     }
     world_.tally["events"] = journal_.latest().seq();
