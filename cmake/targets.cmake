@@ -35,12 +35,16 @@ function(muster_test name)
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
   # Tests take longer to optimise than to run.
   target_compile_options(test_${name} PRIVATE -O0)
+  set(seconds 300)
+  if(MUSTER_SANITIZE)
+    set(seconds 1200)
+  endif()
   list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM suite)
     add_test(NAME ${name}/${suite} COMMAND test_${name} --run_test=${suite} --log_level=message)
     set_tests_properties(${name}/${suite} PROPERTIES
-      TIMEOUT 300
+      TIMEOUT ${seconds}
       ENVIRONMENT "MUSTER_BIN=${PROJECT_BINARY_DIR}/bin;MUSTER_SOURCE=${PROJECT_SOURCE_DIR}")
   endforeach()
 endfunction()

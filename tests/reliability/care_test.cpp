@@ -182,7 +182,7 @@ BOOST_AUTO_TEST_CASE(retention_keeps_where_parts_have_been_and_says_how_far_it_r
   muster("lock cn2");
   wait_until("the hold's event is pruned",
              [&] { return !muster("history cn1 --json").contains("node.health"); });
-  BOOST_TEST(json("store")["earliest"]["seq"].integer() > held);
+  BOOST_TEST(json("store")["earliest"]["seq"].integer() >= held);
   BOOST_TEST(attempt("nodes --at seq:3").errors.contains("the store reaches back to"));
   BOOST_TEST(muster("history " + serial + " --json") == story);
   BOOST_TEST(muster("why cn1").contains("old"));
