@@ -12,6 +12,7 @@ constexpr int reconnect_ms = 1000;
 constexpr int unacknowledged_ms = 15'000;
 constexpr int ping_ms = 5000;
 constexpr int queued_messages = 256;
+constexpr std::size_t sockets_per_thread = 1024;
 constexpr std::int64_t max_hub_message_bytes = 64 << 20;
 
 }  // namespace
@@ -20,6 +21,8 @@ link_context::link_context(std::size_t sockets) : handle_{zmq_ctx_new()} {
   ensure(handle_ != nullptr, "ZeroMQ starts");
   // A socket that is closed keeps its place for a moment.
   zmq_ctx_set(handle_, ZMQ_MAX_SOCKETS, static_cast<int>(2 * sockets));
+  // To cancel a timer, as each answered ping does, a thread goes through all that it has.
+  zmq_ctx_set(handle_, ZMQ_IO_THREADS, static_cast<int>(1 + sockets / sockets_per_thread));
 }
 
 link_context::~link_context() {

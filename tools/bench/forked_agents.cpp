@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
+#include <utility>
 
 #include "tools/bench/harness.hpp"
 #include "tools/sim/agents.hpp"
@@ -14,6 +16,9 @@ namespace {
 
 /// An agent's socket takes two descriptors, and 20,000 is a common limit.
 constexpr std::size_t agents_per_process = 5000;
+/// All at once, their handshakes would take the shared cores longer than an agent waits.
+constexpr std::ptrdiff_t agents_per_wave = 50;
+constexpr std::chrono::milliseconds wave_interval{250};
 
 }  // namespace
 
@@ -46,7 +51,10 @@ void simulate(identities some) {
     nodes.push_back(one.node);
   const auto crowd = sim::agent_crowd::start();
   crowd->add(std::move(some));
-  crowd->boot(nodes);
+  for (auto next = nodes.begin(); next != nodes.end(); std::this_thread::sleep_for(wave_interval)) {
+    const auto first = std::exchange(next, next + std::min(nodes.end() - next, agents_per_wave));
+    crowd->boot({first, next});
+  }
   for (;;)
     ::pause();
 }
