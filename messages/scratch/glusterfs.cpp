@@ -120,12 +120,19 @@ class gluster_backend final : public backend {
     return bricks;
   }
 
+  /// The client also mounts with no brick at all, so only its own count of connections is proof.
+  std::optional<await_output> connections(const cast& all, const place& here) const override {
+    words probe{"cat"};
+    for (std::size_t index = 0; index < all.storage.size(); ++index)
+      probe.push_back(fmt::format("{}/meta/graphs/active/c{}/private", here.directory, index));
+    return await_output{"every brick is connected", probe, {"connected = 1"}, all.storage.size()};
+  }
+
   words programs() const override { return {"glusterfsd", "glusterfs"}; }
   std::string_view module() const override { return "fuse"; }
 
  private:
-  /// The client also mounts with no brick at all, so only its own count of connections is proof.
-  static actions mount(const cast& all, const place& here, const std::vector<server>& bricks) {
+  actions mount(const cast& all, const place& here, const std::vector<server>& bricks) const {
     const auto file = here.directory + "/client.vol";
     // The usual .meta shows the secret to the user, who could then pass for root with the bricks.
     // So that gets a name which no path has, and ours one that is on no command line.
@@ -133,12 +140,9 @@ class gluster_backend final : public backend {
     auto client = daemon("glusterfs", file);
     client.insert(client.end(), {"--xlator-option=meta-autoload.meta-dir-name=/",
                                  "--fuse-mountopts=nosuid,nodev", all.plan.mount});
-    words probe{"cat"};
-    for (std::size_t index = 0; index < bricks.size(); ++index)
-      probe.push_back(fmt::format("{}/graphs/active/c{}/private", meta, index));
     return {write_file{file, client_file(all, here, bricks)}, start_daemon{"client", client},
             make_link{meta, all.plan.mount + "/." + here.secret},
-            await_output{"every brick is connected", probe, {"connected = 1"}, bricks.size()},
+            *connections(all, here),
             await_output{"it is the user's alone",
                          {"stat", "--format=%u:%g=%a.", all.plan.mount},
                          {here.owner + "=700."},

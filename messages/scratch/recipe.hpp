@@ -99,6 +99,11 @@ class backend {
   virtual actions recipe(scratch_phase phase, const cast& all, const place& here) const = 0;
   /// What a client has to reach.
   virtual std::vector<server> servers(const cast& all) const = 0;
+  /// For a client that leaves a lost server's files out with no error: a line for each server that
+  /// it is connected to. Its daemon is named "client", and has one connection to each.
+  virtual std::optional<await_output> connections(const cast& /*all*/, const place& /*here*/) const {
+    return {};
+  }
   virtual words programs() const = 0;
   /// The client's kernel module.
   virtual std::string_view module() const = 0;

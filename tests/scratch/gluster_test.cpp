@@ -205,11 +205,45 @@ BOOST_AUTO_TEST_CASE(data_is_kept_if_any_node_that_stages_out_is_cut_off_from_a_
   BOOST_TEST(room.attempt("scratch down 1").errors.contains("the data is kept"));
   room.must(3, "ip route delete prohibit 192.0.2.12");
   BOOST_REQUIRE(room.state_of("1") == "kept");
-  wait_until("cn3 sees all",
-             [&] { return room.on(3, "ls " + mount + " | wc -l").output == "60\n"; });
+  // The server is in reach, and the client has yet to find that out.
   room.muster("scratch down 1");
   BOOST_TEST(room.must(0, "ls home/out | wc -l") == "60");
   BOOST_TEST(room.leftovers() == "");
+}
+
+BOOST_AUTO_TEST_CASE(data_is_kept_if_a_server_goes_and_returns_during_the_copy) {
+  if (!can_run())
+    return;
+  node_room room{2};
+  const auto mount = up(room, "1", "cn[1-2]", "ram=32M,out=" + room.dir / "home/out");
+  room.must(1, room.as(user, "cd " + mount + "; for n in $(seq 60); do echo $n >$n; done"));
+  // The copies wait for as long as this brick stands still.
+  room.must(1, "kill -STOP " + room.pid_of("1", "storage"));
+  const auto ending = room.spawn(room.command(0, "muster scratch down 1"), "down");
+  wait_until("cn2 copies",
+             [&] { return room.on(2, "grep -aq 'stag[e].--uid' /proc/[0-9]*/cmdline").status == 0; });
+  const auto link = [&] {
+    return room.must(2, "awk '$3 ~ /^0B0200C0:/ && $4 == \"01\" { print $10 }' /proc/net/tcp");
+  };
+  const auto first = link();
+  wait_until("its client has given the brick up", [&] { return link() != first; });
+  room.must(1, "kill -CONT " + room.pid_of("1", "storage"));
+  BOOST_TEST(ending->wait(std::chrono::minutes{1}).value_or(0) == 1);
+  BOOST_TEST(content_of(room.dir / "down.err").contains("out of reach for a part of it"));
+  room.muster("scratch down 1");
+  BOOST_TEST(room.must(0, "ls home/out | wc -l") == "60");
+}
+
+BOOST_AUTO_TEST_CASE(a_mirror_that_has_lost_a_server_is_staged_out_whole) {
+  if (!can_run())
+    return;
+  node_room room{2};
+  const auto mount = up(room, "1", "cn[1-2]", "ram=32M,mirror,out=" + room.dir / "home/out");
+  room.must(1, room.as(user, "cd " + mount + "; for n in $(seq 60); do echo $n >$n; done"));
+  room.must(2, "kill -9 " + room.pid_of("1", "storage"));
+  room.await_event("scratch.server_lost");
+  room.muster("scratch down 1");
+  BOOST_TEST(room.must(0, "ls home/out | wc -l") == "60");
 }
 
 BOOST_AUTO_TEST_CASE(ports_in_use_are_passed_over_and_an_unknown_scratch_is_collected) {

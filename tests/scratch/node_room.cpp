@@ -65,7 +65,7 @@ node_room::node_room(int count, const std::string& hub_settings, const std::stri
   dir.write("agent.toml", fmt::format("[scratch]\ndirectory = '{0}/disk'\ngenders = '{0}/genders'\n"
                                       "programs = '{0}/programs'\n{1}",
                                       dir.path(), node_settings));
-  dir.write("genders", "cn[1-3] compute,scratch\r\ncn4 compute # no disk\r\n");
+  dir.write("genders", "cn[1-3] compute,scratch\r\ncn4 compute,scratch=No # no disk\r\n");
   dir.write("slurm.conf", "");
   start_hub(settings_);
   muster("plan import " + dir.write("plan.toml", usual_plan));

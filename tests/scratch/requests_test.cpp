@@ -187,7 +187,8 @@ BOOST_AUTO_TEST_CASE(prepare_formats_only_a_blank_device_that_is_named) {
   };
   room.must(0, "truncate -s 16M blank swap; mkswap -q swap; cksum blank swap >sums");
   BOOST_TEST(prepare("swap", "").errors.contains("neither blank nor ext4 (TYPE=swap)"));
-  BOOST_TEST(prepare("blank", "--hostname cn4").output.contains("takes no part"));
+  for (const std::string other : {"cn4", "cn5"})
+    BOOST_TEST(prepare("blank", "--hostname " + other).output.contains("takes no part"));
   BOOST_TEST(prepare("blank", "--dry-run").output.contains("would run mkfs.ext4"));
   room.must(0, "cksum blank swap | cmp - sums");
   const auto made = prepare("blank", "");

@@ -90,6 +90,30 @@ bool daemon_set::is_running(const std::string& name) const {
   return pid_of(name) != 0;
 }
 
+std::set<std::string> daemon_set::connections(const std::string& name) const {
+  constexpr std::size_t state_at = 3;
+  constexpr std::size_t inode_at = 9;
+  const std::filesystem::path process = fmt::format("/proc/{}", pid_of(name));
+  std::set<std::string> own;
+  std::error_code fault;
+  std::error_code closed;
+  for (std::filesystem::directory_iterator next{process / "fd", fault}, end; !fault && next != end;
+       next.increment(fault))
+    own.insert(std::filesystem::read_symlink(next->path(), closed));
+  std::set<std::string> found;
+  for (const char* table : {"net/tcp", "net/tcp6"}) {
+    std::ifstream rows{process / table};
+    for (std::string row; std::getline(rows, row);) {
+      auto fields = split(row, ' ');
+      std::erase(fields, "");
+      if (fields.size() > inode_at && fields[state_at] == "01" &&
+          own.contains(fmt::format("socket:[{}]", fields[inode_at])))
+        found.emplace(fields[inode_at]);
+    }
+  }
+  return found;
+}
+
 scratch::words daemon_set::names() const {
   scratch::words found;
   std::error_code fault;

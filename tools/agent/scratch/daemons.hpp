@@ -3,6 +3,8 @@
 // Invariant: a process is signalled only if its id, its start time and the boot are as recorded.
 #pragma once
 
+#include <set>
+
 #include "messages/scratch/recipe.hpp"
 #include "tools/agent/scratch/node_setup.hpp"
 
@@ -18,6 +20,8 @@ class daemon_set {
                  const scratch::words& command) const;
   bool was_started(const std::string& name) const;
   bool is_running(const std::string& name) const;
+  /// The inodes of its established TCP connections. One that is made again has another.
+  std::set<std::string> connections(const std::string& name) const;
   /// Those that were started, and have ended.
   scratch::words dead() const;
   /// "the storage daemon has ended", with what it has said last.

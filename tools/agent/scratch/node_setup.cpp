@@ -129,9 +129,12 @@ result<bool> takes_part(const node_scratch_settings& settings, const std::string
     if (const auto own = to_lower(hostname);
         !nodes->contains(own) && !nodes->contains(own.substr(0, own.find('.'))))
       continue;
-    for (const auto attribute : split(line.substr(gap), ','))
-      has_it |=
-          equal_ignoring_case(trim(attribute.substr(0, attribute.find('='))), settings.attribute);
+    for (const auto attribute : split(line.substr(gap), ',')) {
+      const auto parts = split(attribute, '=');
+      const auto given = parts.size() == 2 ? to_lower(trim(parts[1])) : "";
+      has_it |= equal_ignoring_case(trim(parts[0]), settings.attribute) && given != "no" &&
+                given != "false" && given != "off" && given != "0";
+    }
   }
   return has_it;
 }

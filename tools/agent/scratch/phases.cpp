@@ -27,6 +27,8 @@ using enum error_kind;
 
 constexpr auto time_to_connect = 1s;
 constexpr auto longest_pause = 200ms;
+/// A client tries a lost server again every few seconds.
+constexpr auto time_to_reconnect = 15s;
 
 // The kind of an error says whose it is: `invalid` is the request's, `conflict` is the ports',
 // `not_found` may be another node's, and `unavailable` is this node's.
@@ -54,15 +56,16 @@ std::uint32_t group_of(const scratch_plan& plan) {
   return plan.gid.value_or(found == nullptr ? plan.uid : found->pw_gid);
 }
 
-bool satisfies(std::string_view output, const await_output& step) {
+/// Nothing if a line is the unwanted one.
+std::optional<std::size_t> wanted_lines(std::string_view output, const await_output& step) {
   std::size_t count = 0;
   const auto text = to_lower(output);
   for (const auto line : split(text, '\n')) {
     if (!step.unwanted.empty() && trim(line) == step.unwanted)
-      return false;
+      return {};
     count += std::ranges::all_of(step.wanted, [&](auto& word) { return line.contains(word); });
   }
-  return count >= step.count;
+  return count;
 }
 
 class phase_run {
@@ -100,9 +103,7 @@ class phase_run {
       return made;
     if (auto alive = check_daemons(); !alive)
       return alive;
-    const place own{here_.node, directory_, store_, order_.secret,
-                    fmt::format("{}:{}", plan_.uid, gid_)};
-    for (const auto& step : backend_.recipe(order_.phase, all_, own)) {
+    for (const auto& step : backend_.recipe(order_.phase, all_, own_place())) {
       ++step_number_;
       if (auto done = std::visit([this](const auto& one) { return this->take(one); }, step); !done)
         return done;
@@ -112,33 +113,27 @@ class phase_run {
                : result<>{};
   }
 
-  /// Its failures are taken for the user's.
-  result<> stage() const {
-    const auto workers = unfold(order_.workers.empty() ? plan_.nodes : order_.workers);
-    const auto rank = std::ranges::find(workers, here_.node) - workers.begin();
-    if (!is_mounted(plan_.mount))
-      return fail("{} is not mounted", plan_.mount);
-    const bool is_in = order_.phase == scratch_phase::stage_in;
-    std::error_code ignored;
-    const auto programs = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-    const auto ran = run_command(
-        {programs / "muster-agent", "stage", "--uid", std::to_string(plan_.uid), "--gid",
-         std::to_string(gid_), "--share", fmt::format("{}/{}", rank + 1, workers.size()),
-         is_in ? all_.spec.in : plan_.mount, is_in ? plan_.mount : all_.spec.out},
-        {.timeout = time_left(), .stop = stop_});
-    if (!ran)
-      return fail("{}", ran.error().message);
-    if (ran->timed_out)
-      return fail("the copy has not ended in {} s", order_.timeout_ms / 1000);
-    if (const auto said = last_line(ran->output); ran->status != 0)
-      return fail("{}", said.starts_with("muster: ") ? said.substr(8) : "the copy was ended");
-    // The files of a server that this node cannot reach are missing from its listings, with no
-    // error, and no other node copies its share of them.
-    const auto silent = is_in ? nodeset{} : silent_servers();
-    if (silent.size() > (all_.spec.mirror == true ? 1U : 0U))
+  /// The files of a server that this node cannot reach may be missing from its listings, with no
+  /// error, and no other node copies its share of them. So a copy counts only if the servers were
+  /// there from its start to its end.
+  result<> stage_out() const {
+    const auto probe = backend_.connections(all_, own_place());
+    const auto connected = probe ? await_connections(*probe) : 0;
+    auto unbroken = daemons_.connections("client");
+    if (auto copied = copy(plan_.mount, all_.spec.out); !copied)
+      return copied;
+    const std::size_t spare = all_.spec.mirror == true ? 1 : 0;
+    if (const auto silent = silent_servers(); silent.size() > spare)
       return fail("the copy may lack files, since the server on {} is lost", silent.to_string());
+    std::erase_if(unbroken, [left = daemons_.connections("client")](const auto& one) {
+      return !left.contains(one);
+    });
+    if (probe && std::min(connected, unbroken.size()) + spare < probe->count)
+      return fail("the copy may lack files, since a server was out of reach for a part of it");
     return {};
   }
+
+  result<> stage_in() const { return copy(all_.spec.in, plan_.mount); }
 
   /// Of those that have been started by now.
   nodeset silent_servers() const {
@@ -157,6 +152,43 @@ class phase_run {
   }
 
  private:
+  place own_place() const {
+    return {here_.node, directory_, store_, order_.secret, fmt::format("{}:{}", plan_.uid, gid_)};
+  }
+
+  /// Its failures are taken for the user's.
+  result<> copy(const std::string& from, const std::string& to) const {
+    const auto workers = unfold(order_.workers.empty() ? plan_.nodes : order_.workers);
+    const auto rank = std::ranges::find(workers, here_.node) - workers.begin();
+    if (!is_mounted(plan_.mount))
+      return fail("{} is not mounted", plan_.mount);
+    std::error_code ignored;
+    const auto programs = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+    const auto ran = run_command(
+        {programs / "muster-agent", "stage", "--uid", std::to_string(plan_.uid), "--gid",
+         std::to_string(gid_), "--share", fmt::format("{}/{}", rank + 1, workers.size()), from, to},
+        {.timeout = time_left(), .stop = stop_});
+    if (!ran)
+      return fail("{}", ran.error().message);
+    if (ran->timed_out)
+      return fail("the copy has not ended in {} s", order_.timeout_ms / 1000);
+    if (const auto said = last_line(ran->output); ran->status != 0)
+      return fail("{}", said.starts_with("muster: ") ? said.substr(8) : "the copy was ended");
+    return {};
+  }
+
+  /// Gives the client time to find the servers that are back. Returns how many it has.
+  std::size_t await_connections(const await_output& probe) const {
+    const auto until = clock::now() + std::min<clock::duration>(time_to_reconnect, time_left() / 2);
+    for (;; std::this_thread::sleep_for(longest_pause)) {
+      const auto output = run_tool(settings_, probe.command, time_left(), stop_);
+      const auto count = output ? wanted_lines(*output, probe).value_or(0) : 0;
+      if (!output || count >= probe.count || count + silent_servers().size() >= probe.count ||
+          clock::now() >= until)
+        return count;
+    }
+  }
+
   bool serves() const {
     return std::ranges::count(all_.storage, here_.node) +
                std::ranges::count(all_.metadata, here_.node) >
@@ -284,7 +316,7 @@ class phase_run {
   result<> take(const await_output& step) const {
     return await(step.what, 10ms, [&]() -> result<> {
       const auto output = run_tool(settings_, step.command, time_left(), stop_);
-      return !output ? pass(output) : satisfies(*output, step) ? result<>{} : fail("");
+      return !output ? pass(output) : wanted_lines(*output, step) >= step.count ? result<>{} : fail("");
     });
   }
 
@@ -322,7 +354,7 @@ result<> run_phase(const scratch_node& here, const scratch_order& order,
   if (order.phase == scratch_phase::check)
     return run.check(report);
   if (order.phase >= scratch_phase::stage_in)
-    return run.stage();
+    return order.phase == scratch_phase::stage_in ? run.stage_in() : run.stage_out();
   auto done = run.start();
   if (done || done.error().kind == invalid || stop.stop_requested())
     return done;
