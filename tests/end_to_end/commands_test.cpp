@@ -28,7 +28,11 @@ BOOST_AUTO_TEST_CASE(a_noun_is_taken_in_either_number_and_wrong_usage_names_the_
   start_hub();
   muster("plan import " + dir.write("plan.toml", "[[nodes]]\nxname = 'x1c0s1b0n0'\nname = 'node'"));
   BOOST_TEST(muster("node node") == muster("nodes"));
+  muster("token add ann --role viewer");
+  BOOST_TEST(muster("tokens").contains("ann"));
   BOOST_TEST(muster("tokens list") == muster("token list"));
+  muster("token remove ann");
+  BOOST_TEST(!muster("token").contains("ann"));
   BOOST_TEST(muster("show node") == muster("show x1c0s1b0n0"));
   const auto refused = attempt("images add");
   BOOST_TEST(refused.status == 2);

@@ -16,8 +16,13 @@ using namespace muster::cli;
 /// CLI11 takes a word in brackets for a list, and would turn the nids [1-4] into the name 1-4.
 constexpr char bracket_guard = '\x1f';
 
-/// Some nouns are commands in the singular and some in the plural. Each is taken in the other too.
-constexpr std::pair<std::string_view, std::string_view> other_numbers[] = {
+/// Every noun is taken in the singular and the plural, and has `add` and `remove` for its own verbs.
+constexpr std::pair<std::string_view, std::string_view> aliases[] = {
+    {"agent enroll", "add"},
+    {"agent revoke", "remove"},
+    {"cluster invite", "add"},
+    {"token create", "add"},
+    {"token revoke", "remove"},
     {"agent", "agents"},
     {"controllers", "controller"},
     {"credentials", "credential"},
@@ -82,8 +87,8 @@ void add_command(CLI::App& app, parsed_command& added) {
   added.parser =
       parent->add_subcommand(std::string{words.back()}, std::string{added.definition.help});
   added.parser->require_subcommand(0, 1);
-  for (const auto& [noun, other] : other_numbers)
-    if (noun == added.definition.path)
+  for (const auto& [path, other] : aliases)
+    if (path == added.definition.path)
       added.parser->alias(std::string{other});
   for (const auto& wanted : added.definition.arguments)
     bind(added, wanted);
@@ -121,16 +126,22 @@ int run(const parsed_command& chosen, invocation& call) {
   return ended.error().kind == error_kind::invalid ? bad_usage : found_problems;
 }
 
-/// In the form of every other error.
-int refuse_usage(const CLI::App& app, const CLI::ParseError& cause) {
-  std::string named = "muster";
+/// The words of the command that the line names.
+std::string path_in(const CLI::App& app) {
+  std::vector<std::string> words;
   for (const auto* step = &app; !step->get_subcommands().empty();) {
     step = step->get_subcommands().front();
-    named += " " + step->get_name();
+    words.push_back(step->get_name());
   }
+  return join(words, " ");
+}
+
+/// In the form of every other error.
+int refuse_usage(const CLI::App& app, const CLI::ParseError& cause) {
+  const auto named = "muster " + path_in(app);
   std::string text = cause.what();
   std::erase(text, bracket_guard);
-  print_error(fmt::format("{}\nsee `{} --help`", text, named));
+  print_error(fmt::format("{}\nsee `{} --help`", text, trim(named)));
   return bad_usage;
 }
 
@@ -161,6 +172,11 @@ int main(int argc, char** argv) {
   // A command comes before those under it, and the innermost is meant.
   for (const auto& candidate : std::views::reverse(all))
     if (candidate.definition.run && candidate.parser->parsed())
+      return run(candidate, call);
+  // A noun alone lists, as `nodes` does.
+  const auto named = path_in(app) + " list";
+  for (const auto& candidate : all)
+    if (candidate.definition.path == named)
       return run(candidate, call);
   // This is the help of the last command that was named.
   std::cerr << app.help();
