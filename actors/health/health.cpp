@@ -3,6 +3,7 @@
 #include "actors/health/routes.hpp"
 #include "actors/health/scheduler_keeper.hpp"
 #include "messages/authority.hpp"
+#include "messages/restoration.hpp"
 #include "storage/queries/views.hpp"
 
 namespace muster::health {
@@ -65,7 +66,8 @@ class health_subsystem final : public subsystem {
 
   result<scratch_restored> stored_scratch() const {
     const auto view = hub_.store.latest();
-    scratch_restored found;
+    scratch_restored found{
+        .is_from_backup = view.get<restoration_record>(restoration_record::key).has_value()};
     view.each<scratch_record>(
         [&](auto, auto record) { found.records.push_back(std::move(record)); });
     view.each<scratch_debt>(
@@ -75,7 +77,9 @@ class health_subsystem final : public subsystem {
 
   void follow(const std::vector<storage::record_change>& changes) {
     auto news = facts_among(changes);
-    if (std::ranges::count(changes, health_record::table, &storage::record_change::table) > 0)
+    if (std::ranges::any_of(changes, [](const storage::record_change& one) {
+          return one.table == health_record::table || one.table == restoration_record::table;
+        }))
       scheduler_.holds_changed();
     // The supervisor hears of a key before it hears from the agent that has it.
     if (!news.nodes.empty() || !news.hardware.empty())

@@ -14,6 +14,7 @@
 #include "actors/cabling/cabling.hpp"
 #include "actors/care/care.hpp"
 #include "actors/care/rules/data_folder.hpp"
+#include "actors/care/rules/findings.hpp"
 #include "actors/cluster/cluster.hpp"
 #include "actors/cray/cray.hpp"
 #include "actors/discovery/discovery.hpp"
@@ -122,7 +123,10 @@ result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
   auto store = storage::store::open(data_dir, storage::store::access::write);
   if (!store)
     return pass(store);
-  const auto keys = crypto::keyring::open(key_file_of(config));
+  const auto key_file = key_file_of(config);
+  const auto has_key =
+      storage::guarded([&] { return care::check_key_is_there((*store)->latest(), key_file); });
+  const auto keys = has_key ? crypto::keyring::open(key_file) : pass(has_key);
   if (!keys)
     return pass(keys);
   auto running = std::make_unique<running_hub>(std::move(*folder), std::move(config),

@@ -6,6 +6,7 @@
 #include "actors/health/rules/holds.hpp"
 #include "actors/health/rules/identities.hpp"
 #include "actors/power/rules/operations.hpp"
+#include "messages/restoration.hpp"
 #include "storage/queries/health_views.hpp"
 #include "tests/health/virtual_cluster.hpp"
 
@@ -217,6 +218,17 @@ BOOST_AUTO_TEST_CASE(only_our_own_drains_are_resumed_or_reworded) {
   BOOST_TEST(orders.drain.size() == 1U);
   BOOST_TEST(join(orders.drain.at(ours), " ") == "n1 n2");
   BOOST_TEST(join(orders.resume, " ") == "n6");
+}
+
+BOOST_AUTO_TEST_CASE(after_a_restore_nodes_are_drained_and_none_is_resumed) {
+  change([&](auto& decided) {
+    decided.put(restoration_record::key, restoration_record{});
+    return health::hold_nodes(decided, {{{"set", "n1"}, {"reason", "fan"}}, "", "bob"}, wall());
+  }).value();
+  const auto orders =
+      health::compare_drains(store->latest(), {{"n1"}, {"n2", true, "Muster: admindown: newer"}});
+  BOOST_TEST(orders.drain.size() == 1U);
+  BOOST_TEST(orders.resume.empty());
 }
 
 BOOST_AUTO_TEST_CASE(a_booting_node_gets_one_identity_and_none_while_its_agent_runs) {

@@ -105,6 +105,9 @@ BOOST_AUTO_TEST_CASE(a_backup_of_a_running_hub_restores_and_nothing_goes_on_by_i
   });
   BOOST_TEST(node("cn6")["state"].text() == "On");
   BOOST_TEST(attempt("doctor").output.contains("repairs are paused, by restore"));
+  BOOST_TEST(attempt("doctor").output.contains("Slurm gets no node back"));
+  muster("queue resume");
+  BOOST_TEST(!attempt("doctor").output.contains("Slurm gets no node back"));
 }
 
 BOOST_AUTO_TEST_CASE(without_its_key_a_backup_gives_the_history_and_no_password) {
@@ -119,6 +122,20 @@ BOOST_AUTO_TEST_CASE(without_its_key_a_backup_gives_the_history_and_no_password)
   start_hub();
   BOOST_TEST(json("nodes").items().size() == 8U);
   BOOST_TEST(attempt("doctor").output.contains("the hub's key does not open 1 password"));
+}
+
+BOOST_AUTO_TEST_CASE(a_hub_makes_no_new_key_for_a_store_that_needs_the_old_one) {
+  start_hub();
+  attempt("credentials set --user root", {"MUSTER_PASSWORD=Secret"});
+  stop_hub(SIGTERM);
+  fs::remove(dir / "hub/secret.key");
+  const auto started = run({"musterd", "--data", dir / "hub", "--listen", "127.0.0.1:0"});
+  BOOST_TEST(started.status == 2);
+  BOOST_TEST(started.errors.contains("secret.key, which is missing"));
+  BOOST_REQUIRE(!fs::exists(dir / "hub/secret.key"));
+  const auto advice = split(started.errors, '`').at(1);
+  BOOST_TEST(run({"/bin/sh", "-c", std::string{advice}}).status == 0);
+  start_hub();
 }
 
 BOOST_AUTO_TEST_CASE(a_backup_within_the_data_directory_stays) {

@@ -246,6 +246,26 @@ BOOST_AUTO_TEST_CASE(a_mirror_that_has_lost_a_server_is_staged_out_whole) {
   BOOST_TEST(room.must(0, "ls home/out | wc -l") == "60");
 }
 
+BOOST_AUTO_TEST_CASE(a_scratch_that_is_newer_than_a_restored_backup_stays_until_a_person_goes_on) {
+  if (!can_run())
+    return;
+  node_room room{2};
+  room.muster("backup " + room.dir / "copy");
+  const auto mount = up(room, "1", "cn[1-2]", "ram=32M");
+  room.must(1, room.as(user, "echo work >" + mount + "/file"));
+  room.stop_hub(SIGTERM);
+  std::filesystem::remove_all(room.dir / "hub/store");
+  room.muster("restore " + room.dir / "copy");
+  room.restart_hub();
+  wait_until("both nodes have told of it", [&] {
+    const auto log = content_of(room.dir / "hub.err");
+    return log.find("which the backup lacks") != log.rfind("which the backup lacks");
+  });
+  BOOST_TEST(room.must(2, "cat " + mount + "/file") == "work");
+  room.muster("queue resume");
+  room.await_clean();
+}
+
 BOOST_AUTO_TEST_CASE(ports_in_use_are_passed_over_and_an_unknown_scratch_is_collected) {
   if (!can_run())
     return;

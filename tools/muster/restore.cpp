@@ -10,6 +10,7 @@
 #include "actors/power/rules/operations.hpp"
 #include "actors/remediation/rules/orders.hpp"
 #include "config/files.hpp"
+#include "messages/restoration.hpp"
 #include "runtime/process/system.hpp"
 #include "storage/journal.hpp"
 #include "storage/replica.hpp"
@@ -99,6 +100,7 @@ result<value> stand_still(const std::string& folder, const storage::head& end) {
         {"seq", end.seq}, {"epoch", (*store)->epoch()}, {"cancelled_operations", open.size()}};
     change.emit("store.restored", "hub", summary);
     change.lead();
+    change.put(restoration_record::key, restoration_record{end.seq});
     for (const auto number : open)
       std::ignore = power::cancel_operation(change, number, "by a restore");
     const auto paused = remediation::pause_queue(change, {.who = "restore"}, true);
@@ -202,7 +204,7 @@ outcome restore(invocation& call) {
       print_line("cancelled " + counted(open, "unfinished power operation"));
     print_line("Repairs are paused. Start musterd, run `muster rescan`, place again the holds and");
     print_line("locks that are newer than the backup, and then run `muster queue resume`.");
-    print_line("Keep slurm.enabled off until then, or Slurm gets those nodes back at once.");
+    print_line("Until then Slurm gets no node back, and no unknown scratch is removed.");
   });
 }
 

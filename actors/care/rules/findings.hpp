@@ -42,6 +42,9 @@ findings examine_ports(const settings& config);
 /// Whether a musterd has this data directory.
 bool is_in_use(const std::string& data_dir);
 
+/// Fails if a new key would lock the hub out of what the store has.
+result<> check_key_is_there(const storage::snapshot& view, const std::string& file);
+
 findings examine_store(const storage::snapshot& view, const sealer& secrets, timestamp now);
 
 /// Faults first.

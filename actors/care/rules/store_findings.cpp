@@ -1,11 +1,13 @@
 // What the store shows of a set-up that is unfinished or stuck.
 #include <algorithm>
+#include <filesystem>
 
 #include "actors/care/rules/findings.hpp"
 #include "messages/hardware.hpp"
 #include "messages/health.hpp"
 #include "messages/nodeset.hpp"
 #include "messages/repairs.hpp"
+#include "messages/restoration.hpp"
 #include "storage/plan_index.hpp"
 
 namespace muster::care {
@@ -84,6 +86,9 @@ void examine_agents(findings& found, const storage::snapshot& view,
 }
 
 void examine_guards(findings& found, const storage::snapshot& view) {
+  if (view.get<restoration_record>(restoration_record::key))
+    found.push_back({warning, "restore", "Slurm gets no node back, and unknown scratch stays",
+                     "place the holds that are newer than the backup, then `muster queue resume`"});
   if (const auto pause = view.get<pause_record>(pause_record::key))
     found.push_back({warning, "queue", fmt::format("repairs are paused, by {}", pause->by),
                      "`muster queue resume`"});
@@ -94,6 +99,22 @@ void examine_guards(findings& found, const storage::snapshot& view) {
 }
 
 }  // namespace
+
+result<> check_key_is_there(const storage::snapshot& view, const std::string& file) {
+  std::error_code fault;
+  if (std::filesystem::exists(file, fault))
+    return {};
+  bool is_needed = false;
+  view.each<credential_record>([&](auto, const auto&) { is_needed = true; });
+  view.each<identity_record>([&](auto, const auto&) { is_needed = true; });
+  if (!is_needed)
+    return {};
+  return fail(
+      "the store's passwords and agents need the key {0}, which is missing; put it back\n"
+      "if it is lost, `(umask 077; openssl rand -hex 32 >{0})` makes a new one, and they must be "
+      "set up again",
+      file);
+}
 
 findings examine_store(const storage::snapshot& view, const sealer& secrets, timestamp now) {
   findings found;

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "messages/restoration.hpp"
 #include "storage/plan_index.hpp"
 
 namespace muster::health {
@@ -34,6 +35,7 @@ drain_orders compare_drains(const storage::snapshot& view,
       failed_hooks.emplace(node);
   });
   const auto plan = view.plan();
+  const bool may_resume = !view.get<restoration_record>(restoration_record::key);
   drain_orders orders;
   for (const auto& [name, drained, reason] : nodes) {
     const auto* place = plan->find(name);
@@ -44,7 +46,7 @@ drain_orders compare_drains(const storage::snapshot& view,
     if (place == nullptr || (!is_ours && (drained || !reason.empty())))
       continue;
     const auto held = wanted.find(place->xname);
-    if (held == wanted.end() && is_ours)
+    if (held == wanted.end() && is_ours && may_resume)
       orders.resume.push_back(name);
     else if (held != wanted.end() && (!drained || reason != held->second))
       orders.drain[held->second].push_back(name);

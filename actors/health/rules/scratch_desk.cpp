@@ -16,6 +16,8 @@ bool is_alike(const scratch_wish& one, const scratch_wish& other) {
 }  // namespace
 
 void scratch_desk::restore(scratch_restored stored) {
+  if (stored.is_from_backup)
+    orphans_.spare_the_unknown();
   for (const auto& [node, debt] : stored.debts)
     for (const auto& id : debt.owed)
       orphans_.expect(node, id);

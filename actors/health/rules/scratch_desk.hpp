@@ -25,6 +25,7 @@ struct scratch_wish {
 struct scratch_restored {
   std::vector<scratch_record> records;
   std::map<std::string, scratch_debt> debts;
+  bool is_from_backup = false;
 };
 
 struct scratch_terms {

@@ -17,6 +17,8 @@ class scratch_orphans {
 
   /// The store has this debt.
   void expect(const std::string& node, const scratch_id& id) { debts_[node].insert(id); }
+  /// For as long as the store has its `restoration_record`: they may be those of running jobs.
+  void spare_the_unknown() { spared_.emplace(); }
   void survey(const std::string& node);
   /// Those that are not live.
   void on_holdings(const std::string& node, const std::set<scratch_id>& held);
@@ -25,6 +27,8 @@ class scratch_orphans {
 
  private:
   void settle(const std::string& node, const scratch_id& id);
+  bool owes(const std::string& node, const scratch_id& id) const;
+  void look_at_restoration();
 
   surroundings& world_;
   const hub_clock& clock_;
@@ -34,6 +38,8 @@ class scratch_orphans {
   /// Ordered or being stored, so that nothing is told twice.
   std::set<std::pair<std::string, scratch_id>> ordered_;
   std::set<std::pair<std::string, scratch_id>> settling_;
+  /// While the unknown is spared: the nodes that hold some.
+  std::optional<std::set<std::string>> spared_;
   instant next_retry_;
 };
 

@@ -7,6 +7,7 @@
 #include "actors/remediation/rules/lanes.hpp"
 #include "messages/agent_link.hpp"
 #include "messages/nodeset.hpp"
+#include "messages/restoration.hpp"
 #include "storage/node_health.hpp"
 #include "storage/selection.hpp"
 
@@ -177,6 +178,8 @@ result<value> pause_queue(transaction& change, const api_call& call, bool pauses
   if (change.has<pause_record>(pause_record::key) != pauses) {
     pauses ? change.put(pause_record::key, pause_record{call.who})
            : change.erase<pause_record>(pause_record::key);
+    if (!pauses && change.has<restoration_record>(restoration_record::key))
+      change.erase<restoration_record>(restoration_record::key);
     change.emit(pauses ? "queue.paused" : "queue.resumed", "s0", {});
   }
   return value::object{{"paused", pauses}};
