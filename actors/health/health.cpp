@@ -66,8 +66,8 @@ class health_subsystem final : public subsystem {
 
   result<scratch_restored> stored_scratch() const {
     const auto view = hub_.store.latest();
-    scratch_restored found{
-        .is_from_backup = view.get<restoration_record>(restoration_record::key).has_value()};
+    scratch_restored found{.is_from_backup =
+                               view.get<restoration_record>(restoration_record::key).has_value()};
     view.each<scratch_record>(
         [&](auto, auto record) { found.records.push_back(std::move(record)); });
     view.each<scratch_debt>(

@@ -141,8 +141,7 @@ class gluster_backend final : public backend {
     client.insert(client.end(), {"--xlator-option=meta-autoload.meta-dir-name=/",
                                  "--fuse-mountopts=nosuid,nodev", all.plan.mount});
     return {write_file{file, client_file(all, here, bricks)}, start_daemon{"client", client},
-            make_link{meta, all.plan.mount + "/." + here.secret},
-            *connections(all, here),
+            make_link{meta, all.plan.mount + "/." + here.secret}, *connections(all, here),
             await_output{"it is the user's alone",
                          {"stat", "--format=%u:%g=%a.", all.plan.mount},
                          {here.owner + "=700."},

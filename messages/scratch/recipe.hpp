@@ -101,7 +101,8 @@ class backend {
   virtual std::vector<server> servers(const cast& all) const = 0;
   /// For a client that leaves a lost server's files out with no error: a line for each server that
   /// it is connected to. Its daemon is named "client", and has one connection to each.
-  virtual std::optional<await_output> connections(const cast& /*all*/, const place& /*here*/) const {
+  virtual std::optional<await_output> connections(const cast& /*all*/,
+                                                  const place& /*here*/) const {
     return {};
   }
   virtual words programs() const = 0;

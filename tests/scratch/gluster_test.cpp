@@ -220,8 +220,9 @@ BOOST_AUTO_TEST_CASE(data_is_kept_if_a_server_goes_and_returns_during_the_copy) 
   // The copies wait for as long as this brick stands still.
   room.must(1, "kill -STOP " + room.pid_of("1", "storage"));
   const auto ending = room.spawn(room.command(0, "muster scratch down 1"), "down");
-  wait_until("cn2 copies",
-             [&] { return room.on(2, "grep -aq 'stag[e].--uid' /proc/[0-9]*/cmdline").status == 0; });
+  wait_until("cn2 copies", [&] {
+    return room.on(2, "grep -aq 'stag[e].--uid' /proc/[0-9]*/cmdline").status == 0;
+  });
   const auto link = [&] {
     return room.must(2, "awk '$3 ~ /^0B0200C0:/ && $4 == \"01\" { print $10 }' /proc/net/tcp");
   };

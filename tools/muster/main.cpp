@@ -16,27 +16,27 @@ using namespace muster::cli;
 /// CLI11 takes a word in brackets for a list, and would turn the nids [1-4] into the name 1-4.
 constexpr char bracket_guard = '\x1f';
 
-/// Every noun is taken in the singular and the plural, and has `add` and `remove` for its own verbs.
-constexpr std::pair<std::string_view, std::string_view> aliases[] = {
-    {"agent enroll", "add"},
-    {"agent revoke", "remove"},
-    {"cluster invite", "add"},
-    {"token create", "add"},
-    {"token revoke", "remove"},
-    {"agent", "agents"},
-    {"controllers", "controller"},
-    {"credentials", "credential"},
-    {"dumps", "dump"},
-    {"group", "groups"},
-    {"image", "images"},
-    {"incidents", "incident"},
-    {"jobs", "job"},
-    {"layout", "layouts"},
-    {"nodes", "node"},
-    {"parts", "part"},
-    {"switches", "switch"},
-    {"token", "tokens"},
-    {"webhook", "webhooks"}};
+/// Every noun is taken in the singular and the plural, and has `add` and `remove` for its own
+/// verbs.
+constexpr std::pair<std::string_view, std::string_view> aliases[] = {{"agent enroll", "add"},
+                                                                     {"agent revoke", "remove"},
+                                                                     {"cluster invite", "add"},
+                                                                     {"token create", "add"},
+                                                                     {"token revoke", "remove"},
+                                                                     {"agent", "agents"},
+                                                                     {"controllers", "controller"},
+                                                                     {"credentials", "credential"},
+                                                                     {"dumps", "dump"},
+                                                                     {"group", "groups"},
+                                                                     {"image", "images"},
+                                                                     {"incidents", "incident"},
+                                                                     {"jobs", "job"},
+                                                                     {"layout", "layouts"},
+                                                                     {"nodes", "node"},
+                                                                     {"parts", "part"},
+                                                                     {"switches", "switch"},
+                                                                     {"token", "tokens"},
+                                                                     {"webhook", "webhooks"}};
 
 /// In the reverse order, in which CLI11 wants them.
 std::vector<std::string> guarded_words(int argc, char** argv) {

@@ -316,7 +316,9 @@ class phase_run {
   result<> take(const await_output& step) const {
     return await(step.what, 10ms, [&]() -> result<> {
       const auto output = run_tool(settings_, step.command, time_left(), stop_);
-      return !output ? pass(output) : wanted_lines(*output, step) >= step.count ? result<>{} : fail("");
+      return !output                                     ? pass(output)
+             : wanted_lines(*output, step) >= step.count ? result<>{}
+                                                         : fail("");
     });
   }
 
