@@ -209,8 +209,7 @@ class model {
         own.nodes += cells_[cell].nodes;
         own.failed += cells_[cell].failed;
       }
-      // Of two that explain the same failures, the one with fewer members is the better guess.
-      total -= price_ + std::log(tally::real(contenders_[index].count.nodes)) / 2;
+      total -= price_;
       // What is left of a wide cause beside a narrow one may be no group, and then only costs.
       if (!contenders_[index].is_worthy(own))
         continue;
