@@ -1,12 +1,15 @@
 // Reads files and decodes their text.
 #include "config/files.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 #include "messages/text.hpp"
 
@@ -91,11 +94,19 @@ result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
                                                              std::fclose};
   if (!file)
     return refuse();
+  const auto too_large = [&] {
+    return fail("cannot read {}: it has more than {} bytes", printable(path), max_bytes);
+  };
   std::string bytes;
+  if (struct stat known{}; ::fstat(::fileno(file.get()), &known) == 0 && S_ISREG(known.st_mode)) {
+    if (std::cmp_greater(known.st_size, max_bytes))
+      return too_large();
+    bytes.reserve(known.st_size);
+  }
   std::array<char, 1 << 16> block{};
   while (const auto count = std::fread(block.data(), 1, block.size(), file.get())) {
     if (count > max_bytes - bytes.size())
-      return fail("cannot read {}: it has more than {} bytes", printable(path), max_bytes);
+      return too_large();
     bytes.append(block.data(), count);
   }
   if (std::ferror(file.get()) != 0)

@@ -188,7 +188,7 @@ class command_reader {
 
   /// After the $.
   std::string read_expansion(int depth) {
-    if (depth > max_depth)
+    if (depth >= max_depth)
       give_up("a nested expansion");
     if (take("(("))
       return read_arithmetic(depth);

@@ -1,6 +1,8 @@
 // Whose a MAC is, what goes into dnsmasq's files, and how its leases are read.
 #include <ctime>
 
+#include <filesystem>
+
 #include <boost/test/unit_test.hpp>
 
 #include "actors/boot/lease_watch.hpp"
@@ -136,6 +138,9 @@ BOOST_AUTO_TEST_CASE(the_watch_tells_of_leases_that_come_expire_and_go) {
                                   std::time(nullptr) + 3, mac_b));
   hears({{mac_a, "192.0.2.1"}, {mac_b, "192.0.2.2"}});
   hears({{mac_a, "192.0.2.1"}});
+  std::filesystem::resize_file(dir / "leases", (128 << 20) + 1);
+  test::wait_until("the file is refused", [&] { return watch.problem().contains("more than"); });
+  BOOST_TEST(watch.leases()->size() == 1U);
   dir.write("leases", "");
   hears({});
   BOOST_TEST(watch.leases()->empty());

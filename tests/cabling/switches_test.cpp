@@ -179,4 +179,22 @@ BOOST_AUTO_TEST_CASE(a_planned_port_may_be_spelt_short_if_only_one_fits) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(ports_past_the_limit_are_left_out_and_a_crowded_one_is_an_uplink) {
+  std::vector<std::string> macs;
+  for (int port = 1; port <= 4097; ++port) {
+    if (port <= 9)
+      macs.push_back(fmt::format("02:00:00:00:0c:0{}", port));
+    wire(leaf2, port, {});
+  }
+  const auto ports = [&] {
+    run(2min);
+    return query("/switches/ports", {{"set", leaf2}});
+  };
+  wire(leaf2, 9, {macs.begin(), macs.end() - 1});
+  BOOST_TEST(ports().items().size() == 4096U);
+  BOOST_TEST(ports().items().at(8)["macs"].items().size() == 8U);
+  wire(leaf2, 9, macs);
+  BOOST_TEST(ports().items().at(8)["uplink"].boolean());
+}
+
 BOOST_AUTO_TEST_SUITE_END()

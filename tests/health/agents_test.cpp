@@ -201,6 +201,25 @@ BOOST_AUTO_TEST_CASE(commands_are_grouped_recorded_and_off_unless_allowed) {
                  .errors.contains("admin"));
 }
 
+BOOST_AUTO_TEST_CASE(a_node_runs_32_commands_at_once_and_refuses_the_next) {
+  start(site_check());
+  start_agent("cn1", {"--allow-exec"});
+  await("cn1", "Ready");
+  muster("health run cn1");
+  fs::create_directory(dir / "running");
+  const auto hold =
+      fmt::format("touch {0}/$$; while [ -d {0} ]; do sleep 1; done", dir / "running");
+  std::vector<std::unique_ptr<child>> callers(32);
+  for (auto& one : callers)
+    one = spawn({"muster", "exec", "cn1", "--timeout", "5m", "--", hold}, "caller");
+  wait_until("all run",
+             [&] { return std::distance(fs::directory_iterator{dir / "running"}, {}) == 32; });
+  BOOST_TEST(attempt("exec cn1 -- true").output.contains("too much is running"));
+  fs::remove_all(dir / "running");
+  for (auto& one : callers)
+    BOOST_TEST(one->wait(std::chrono::minutes{1}).value_or(1) == 0);
+}
+
 BOOST_AUTO_TEST_CASE(news_of_a_job_waits_for_a_hub_that_is_down_and_the_job_does_not) {
   start(site_check());
   start_agent("cn1");

@@ -1,44 +1,26 @@
 // Each limit of docs/limits.md that a caller can reach quickly, at it and just past it, and peers
 // that try to wear the hub out. The hub runs under a cap on its memory, and each call on its time.
 #include <arpa/inet.h>
-#include <sys/resource.h>
 
 #include <deque>
+#include <filesystem>
 
 #include <boost/test/unit_test.hpp>
 #include <zmq.hpp>
 
 #include "messages/address.hpp"
+#include "messages/codec.hpp"
 #include "messages/text.hpp"
 #include "runtime/process/descriptor.hpp"
 #include "runtime/process/system.hpp"
 #include "tests/end_to_end/real_room.hpp"
 #include "tests/reliability/direct_client.hpp"
+#include "tests/reliability/sizes.hpp"
 
 using namespace muster;
 using namespace muster::test;
 
 namespace {
-
-#ifdef __SANITIZE_ADDRESS__
-/// It reserves terabytes, and keeps what is freed.
-constexpr bool can_weigh = false;
-#else
-constexpr bool can_weigh = true;
-#endif
-constexpr std::uint64_t mib = 1 << 20;
-
-std::string letters(std::size_t count) {
-  std::string text(count, 'a');
-  return text;
-}
-
-std::string repeated(std::string_view piece, std::size_t count) {
-  std::string text;
-  while (count-- > 0)
-    text += piece;
-  return text;
-}
 
 struct limit {
   const char* what;
@@ -79,8 +61,7 @@ struct fixture : real_room {
     start_hub();
     muster("plan import " + dir.write("plan.toml", usual_plan));
     client = {client_info()};
-    const rlimit cap{2048 * mib, 2048 * mib};
-    BOOST_REQUIRE(!can_weigh || ::prlimit(hub->pid(), RLIMIT_DATA, &cap, nullptr) == 0);
+    BOOST_REQUIRE(cap_memory(hub->pid()));
   }
 
   http_reply call(std::string_view route, const std::string& body) const {
@@ -128,7 +109,33 @@ struct fixture : real_room {
     std::ignore = ::send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
   }
 
+  void plan_2000_nodes() {
+    muster("plan import --force --yes " +
+           dir.write("big.toml",
+                     "[[nodes]]\nxname = 'x[1-25]c[0-7]s[0-4]b0n[0-1]'\nname = 'cn[1-2000]'"));
+  }
+
+  /// An event for each node, if the reason has changed.
+  void hold_all(std::size_t reason_bytes) const {
+    const auto body = with(R"({"set": "@all", "reason": "*"})")(reason_bytes);
+    BOOST_REQUIRE_EQUAL(call("POST /health/down", body).status, 200U);
+  }
+
+  value stream() const { return parse_json(call("GET /events/stream", "").body).value(); }
+
+  zmq::socket_t socket_of(zmq::socket_type kind) {
+    const auto keys = stream();
+    zmq::socket_t socket{context, kind};
+    socket.set(zmq::sockopt::linger, 0);
+    socket.set(zmq::sockopt::rcvtimeo, 60'000);
+    socket.set(zmq::sockopt::curve_serverkey, keys["server_key"].text());
+    socket.set(zmq::sockopt::curve_publickey, keys["public_key"].text());
+    socket.set(zmq::sockopt::curve_secretkey, keys["secret_key"].text());
+    return socket;
+  }
+
   direct_client client;
+  zmq::context_t context;
 };
 
 }  // namespace
@@ -299,6 +306,44 @@ BOOST_AUTO_TEST_CASE(a_file_is_taken_at_its_limit_and_refused_past_it) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_file_that_is_too_large_is_not_read) {
+  muster("agent enroll cn1 --out " + dir / "ids");
+  const auto file = dir.write("large", "");
+  const std::vector<std::pair<std::size_t, words>> limits{
+      {1024 * mib, {"muster", "fabric", "check", "--from", file}},
+      {mib,
+       {"muster-agent", "run", "--identity", dir / "ids/cn1.json", "--state", dir / "cn1",
+        "--config", file}}};
+  for (const auto& [most, command] : limits) {
+    std::filesystem::resize_file(file, most + 1);
+    const auto refused = run(command);
+    BOOST_TEST((refused.status == 2 &&
+                refused.errors.contains(fmt::format("large: it has more than {} bytes", most))),
+               refused.errors);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(events_come_a_page_at_a_time) {
+  plan_2000_nodes();
+  for (std::size_t round = 1; round <= 51; ++round)
+    hold_all(round);
+  const auto page = [&](std::size_t since) {
+    return parse_json(call(fmt::format("GET /events?since={}&limit=100001", since), "").body)
+        .value();
+  };
+  BOOST_TEST(page(0).items().size() == 100'000U);
+  BOOST_TEST(page(100'000).items().at(0)["seq"].integer() == 100'001);
+
+  auto socket = socket_of(zmq::socket_type::req);
+  socket.connect(stream()["replay"].text());
+  socket.send(zmq::buffer(encode(value{value::object{{"since", 0}}})));
+  zmq::message_t frame;
+  std::size_t frames = 1;
+  while (socket.recv(frame) && frame.more())
+    ++frames;
+  BOOST_TEST(frames == 1 + 2 * 1000U);
+}
+
 BOOST_AUTO_TEST_CASE(the_oldest_link_to_the_console_gives_way) {
   const auto is_usable = [&](const std::string& secret) {
     auto browser = client;
@@ -350,21 +395,12 @@ BOOST_AUTO_TEST_CASE(a_flood_of_announcements_changes_nothing) {
 }
 
 BOOST_AUTO_TEST_CASE(a_subscriber_that_never_reads_holds_up_nothing) {
-  muster("plan import --force --yes " +
-         dir.write("big.toml",
-                   "[[nodes]]\nxname = 'x[1-25]c[0-7]s[0-4]b0n[0-1]'\nname = 'cn[1-2000]'"));
-  const auto stream = parse_json(call("GET /events/stream", "").body).value();
-  zmq::context_t context;
-  zmq::socket_t socket{context, zmq::socket_type::sub};
-  socket.set(zmq::sockopt::linger, 0);
+  plan_2000_nodes();
+  auto socket = socket_of(zmq::socket_type::sub);
   socket.set(zmq::sockopt::rcvhwm, 1);
   socket.set(zmq::sockopt::rcvbuf, 4096);
-  socket.set(zmq::sockopt::rcvtimeo, 60'000);
-  socket.set(zmq::sockopt::curve_serverkey, stream["server_key"].text());
-  socket.set(zmq::sockopt::curve_publickey, stream["public_key"].text());
-  socket.set(zmq::sockopt::curve_secretkey, stream["secret_key"].text());
   socket.set(zmq::sockopt::subscribe, "");
-  socket.connect(stream["publish"].text());
+  socket.connect(stream()["publish"].text());
   zmq::message_t heartbeat;
   BOOST_REQUIRE(socket.recv(heartbeat));
   std::size_t round = 0;
@@ -373,10 +409,7 @@ BOOST_AUTO_TEST_CASE(a_subscriber_that_never_reads_holds_up_nothing) {
   check_level(
       [&] {
         for (int count = 0; count < 25; ++count)
-          BOOST_REQUIRE_EQUAL(call("POST /health/down",
-                                   with(R"({"set": "@all", "reason": "*"})")(200 + ++round % 2))
-                                  .status,
-                              200U);
+          hold_all(200 + ++round % 2);
       },
       80 * mib);
 }
