@@ -1,4 +1,6 @@
 #include <numeric>
+#include <random>
+#include <set>
 
 #include <boost/test/unit_test.hpp>
 
@@ -96,6 +98,40 @@ BOOST_FIXTURE_TEST_CASE(a_wider_cause_continues_the_incident_that_had_most_of_it
   for (auto& one : failures)
     one.incident = one.node < 20 ? 7 : one.node < 128 ? 8 : 0;
   BOOST_TEST(explain(failures, known).at(0).incident == 8U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_cause_whose_failures_all_went_to_a_narrower_one_is_no_group, room) {
+  known.candidates.clear();
+  share({.kind = cause_kind::job, .name = "narrow"}, 0, 40);
+  share({.kind = cause_kind::job, .name = "emptied"}, 0, 80);
+  share({.kind = cause_kind::job, .name = "beside"}, 40, 100);
+  fail(0, 40);
+  fail(100, 40);
+  BOOST_TEST(blamed() == "beside:40 narrow:40");
+}
+
+BOOST_AUTO_TEST_CASE(however_causes_overlap_each_group_has_enough_failures_of_its_own) {
+  std::size_t groups = 0;
+  for (unsigned seed = 1; seed <= 300; ++seed) {
+    std::mt19937 dice{seed};
+    const auto below = [&](node_id limit) { return static_cast<node_id>(dice() % limit); };
+    room one;
+    for (int job = 0; job < 12; ++job) {
+      const auto first = below(256);
+      one.share({.kind = cause_kind::job, .name = std::to_string(job)}, first, 4 + below(124));
+    }
+    for (node_id first = 0; first < 384; first += 16)
+      if (below(3) == 0)
+        one.fail(first, 16);
+    std::set<node_id> seen;
+    for (const auto& found : explain(one.failures, one.known)) {
+      ++groups;
+      BOOST_TEST(found.failures.size() >= min_failures, "seed " << seed);
+      for (const auto& member : found.failures)
+        BOOST_REQUIRE(seen.insert(member.node).second);
+    }
+  }
+  BOOST_TEST(groups > 300U);
 }
 
 BOOST_AUTO_TEST_CASE(the_rules_name_the_causes_of_seeded_scenarios) {

@@ -204,15 +204,18 @@ class model {
     for (const auto index : chosen) {
       tally own;
       for (const auto cell : contenders_[index].cells) {
-        if (std::exchange(taken_[cell], pass_) == pass_)
+        if (taken_[cell] == pass_)
           continue;
         own.nodes += cells_[cell].nodes;
         own.failed += cells_[cell].failed;
       }
       total -= price_;
-      // What is left of a wide cause beside a narrow one may be no group, and then only costs.
+      // What is left of a wide cause beside a narrow one may be no group. It then only costs, and
+      // takes no node from another cause, so that every climb drops it.
       if (!contenders_[index].is_worthy(own))
         continue;
+      for (const auto cell : contenders_[index].cells)
+        taken_[cell] = pass_;
       rest = {rest.nodes - own.nodes, rest.failed - own.failed};
       lowest_rate = std::min(lowest_rate, own.rate());
       total += own.log_likelihood();
