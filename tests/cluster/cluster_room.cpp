@@ -37,6 +37,9 @@ void cluster_room::join(const std::string& name, const std::string& role, const 
   await_member(name, role == "worker" ? "up" : "in_step", true);
   wait_until(name + " is ready",
              [&] { return std::filesystem::exists(dir / (name + "/client.json")); });
+  if (role == "standby")
+    wait_until("the agents know of " + name,
+               [&] { return parse_json(sim("stats")).value()["agents_with_fallback"] == 32; });
 }
 
 value cluster_room::member(const std::string& name) {

@@ -16,7 +16,7 @@ class cluster_room : public sick_room {
   std::string invite(const std::string& name, const std::string& role);
   /// Also for one that has run before, "hub" too. `wrapper` goes before the program.
   void start_member(const std::string& name, words wrapper = {});
-  /// Returns once it is up, and a standby is in step.
+  /// Returns once it is up, and a standby is in step and known to the agents.
   void join(const std::string& name, const std::string& role, const words& wrapper = {});
   child& process_of(const std::string& name) { return name == "hub" ? *hub : *members.at(name); }
 

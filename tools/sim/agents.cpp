@@ -138,6 +138,15 @@ class running_crowd final : public agent_crowd {
     for_each(nodes, [](simulated_agent& one) { one.faults.clear(); });
   }
 
+  std::size_t with_fallback() override {
+    std::size_t count = 0;
+    on_own_thread([&] {
+      for (const auto& [node, one] : agents_)
+        count += one.hub && one.hub->has_fallback() ? 1 : 0;
+    });
+    return count;
+  }
+
  private:
   void on_own_thread(std::function<void()> work) {
     std::packaged_task<void()> task{std::move(work)};

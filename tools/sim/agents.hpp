@@ -33,6 +33,8 @@ class agent_crowd {
   virtual void stop(std::vector<std::string> nodes, ending how) = 0;
   virtual void inject(std::vector<std::string> nodes, check_fault fault) = 0;
   virtual void heal(std::vector<std::string> nodes) = 0;
+  /// The running agents that know a second address.
+  virtual std::size_t with_fallback() = 0;
 };
 
 }  // namespace muster::sim

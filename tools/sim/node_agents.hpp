@@ -19,6 +19,7 @@ class node_agents {
   static std::span<const command> commands();
   result<> obey(const order& given);
   void follow();
+  std::size_t with_fallback() const { return crowd_ ? crowd_->with_fallback() : 0; }
 
  private:
   struct host {

@@ -296,6 +296,7 @@ class running_room final : public simulator {
     auto counts = traffic_.summary();
     counts.set("open_sessions", sessions)
         .set("subscriptions", subscriptions)
+        .set("agents_with_fallback", agents_.with_fallback())
         .set("refused_logins", service_.refused_logins())
         .set("events_delivered", notifier_.delivered())
         .set("events_lost", notifier_.lost());

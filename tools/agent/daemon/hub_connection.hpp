@@ -25,6 +25,7 @@ class hub_connection {
   bool send(const agent_message& message);
 
   bool is_accepted() const { return is_accepted_; }
+  bool has_fallback() const { return !identity_.others.empty(); }
   instant next_beat() const { return next_beat_; }
   /// The first call connects. It fails while the hub is out of reach.
   result<> beat(instant now);
