@@ -26,6 +26,7 @@ class cabling_subsystem final : public subsystem {
     hub_.send_leases = [this](std::vector<lease> leases) {
       supervisor_.send(leases_changed{std::move(leases)});
     };
+    hub_.post_watchers.emplace_back([this] { supervisor_.send(posts_changed{}); });
     add_routes();
     const auto listening = listen_for_traps();
     return listening ? listen_for_reports() : listening;

@@ -46,8 +46,14 @@ void request_performer::read(const std::string& xname,
           switches_.read(*call.to_switch, answering(&device_answer::ports, std::move(reply)));
         });
   };
-  const auto start = [this, xname, poll, done = std::move(done)](result<labelled_target> found,
-                                                                 sequence) {
+  find(xname, poll, std::move(done));
+}
+
+void request_performer::find(const std::string& xname,
+                             std::function<void(const snmp::target&)> poll,
+                             std::function<void(result<switch_news>)> done) {
+  const auto start = [this, xname, poll = std::move(poll), done = std::move(done)](
+                         result<labelled_target> found, sequence) {
     if (!found)
       return done(pass(found));
     auto& [label, to] = *found;

@@ -16,14 +16,16 @@ class request_performer {
 
   /// Reads a switch, and stores what has changed.
   void read(const std::string& xname, std::function<void(result<switch_news>)> done);
+  /// Its two halves. `find` calls either of its functions, the second if there is nothing to read.
+  void find(const std::string& xname, std::function<void(const snmp::target&)> poll,
+            std::function<void(result<switch_news>)> done);
+  void store(const std::string& xname, std::string ip, std::expected<switch_reading, failure> read,
+             std::function<void(result<switch_news>)> done);
   void advance(claim asked, findings found, std::function<void(result<progress>)> done);
   /// Whether a Redfish service is there. It sends no credentials.
   void probe(std::string origin, std::function<void(bool)> done);
 
  private:
-  void store(const std::string& xname, std::string ip, std::expected<switch_reading, failure> read,
-             std::function<void(result<switch_news>)> done);
-
   hub_context& hub_;
   claim_policy policy_;
   http::engine probes_{0};

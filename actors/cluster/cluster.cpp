@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 using storage::transaction;
 
 constexpr auto sweep_interval = 100ms;
-/// At the hub's start, calls wait so long for the workers, which may be the only way to a device.
+/// At the hub's start, visits wait so long for the workers, which may be the only way to a device.
 constexpr auto time_for_workers = 3s;
 constexpr auto rival_interval = 5s;
 constexpr auto usual_invitation = 1h;
@@ -59,7 +59,7 @@ class cluster_subsystem final : public subsystem {
       return is_cluster ? open() : result<>{};
     });
     hub_.client_info = info_;
-    if (!is_open_)
+    if (!is_open_ || !workers_.expects_workers())
       workers_.release();
     return opened;
   }
@@ -312,6 +312,7 @@ class cluster_subsystem final : public subsystem {
                         {"cabinets", {}},
                         {"pinned", member.cabinets.empty() ? value{} : fold(member.cabinets)},
                         {"agents", {}},
+                        {"actors", {}},
                         {"calls", {}},
                         {"fault", fault_of(name, member)}};
       workers_.describe(name, row);

@@ -48,7 +48,11 @@ result<> hub_line::greet(const endpoint& where, const member_hello& hello) {
   const auto link = mesh_.dial(
       where,
       {[this](link_id, const std::string& bytes) { hear(bytes); },
-       [this](link_id) { end({error_kind::unavailable, "the link to the hub is lost"}); }},
+       [this](link_id) { end({error_kind::unavailable, "the link to the hub is lost"}); },
+       // The hub starts no actor before the first beat.
+       [this](const std::string& description, actor_shell shell) {
+         return listeners_.value().host(description, std::move(shell));
+       }},
       dial_patience);
   if (!link)
     return pass(link);

@@ -18,6 +18,7 @@ class hub_line {
     /// Gets all but welcomes and replies.
     std::function<void(hub_says)> heard;
     std::function<member_beat()> beat;
+    link_handlers::host_function host;
   };
 
   /// Tries each address once. An error of the kind `forbidden` will not go away by itself.

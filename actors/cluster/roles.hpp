@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "actors/cluster/leadership.hpp"
+#include "actors/support/hosting.hpp"
 
 namespace muster::cluster {
 
@@ -26,6 +27,7 @@ bool has_successor(const settings& config, const membership& self, std::uint64_t
 
 /// They return on a stop, or with a fault that a person has to mend.
 result<> run_standby(const settings& config, membership self, const std::stop_token& stop);
-result<> run_worker(const settings& config, membership self, const std::stop_token& stop);
+result<> run_worker(const settings& config, membership self, hosted_kinds kinds,
+                    const std::stop_token& stop);
 
 }  // namespace muster::cluster

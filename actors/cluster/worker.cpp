@@ -1,6 +1,6 @@
-// A worker: it talks to the devices of its cabinets, stands between their agents and the hub, hears
-// SSDP, and serves images. It lives for one link, and then starts anew, so nothing that it was told
-// under old authority can be done under new.
+// A worker: it hosts the actors of its cabinets' devices, stands between their agents and the hub,
+// hears SSDP, and serves images. It lives for one link, and then starts anew, so nothing that it
+// was told under old authority can be done under new.
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,8 +36,8 @@ redfish::options terms_in(const settings& config, const welcome& given) {
 
 class worker {
  public:
-  worker(const settings& config, membership self, hub_line& line)
-      : config_{config}, self_{std::move(self)}, line_{line} {}
+  worker(const settings& config, membership self, hosted_kinds kinds, hub_line& line)
+      : config_{config}, self_{std::move(self)}, kinds_{std::move(kinds)}, line_{line} {}
 
   result<> listen() {
     const auto agents = agents_.listen(config_);
@@ -50,10 +50,14 @@ class worker {
 
   /// Returns why it has ended.
   error run(const std::stop_token& stop) {
-    line_.begin({std::bind_front(&worker::hear, this), [this] {
-                   return member_beat{
-                       .addresses = addresses_, .images = images_, .agents = agents_.connected()};
-                 }});
+    line_.begin({std::bind_front(&worker::hear, this),
+                 [this] {
+                   return member_beat{.addresses = addresses_,
+                                      .images = images_,
+                                      .agents = agents_.connected(),
+                                      .actors = hosted_.use_count() - 1};
+                 },
+                 std::bind_front(&worker::host, this)});
     const std::jthread fetching{std::bind_front(&worker::keep_images, this)};
     for (bool is_ready = false; const auto granted = line_.next_grant(stop);) {
       if (!authority::holds())
@@ -76,7 +80,7 @@ class worker {
                               milliseconds{said.granted->authority_ms});
       has_had_grant_ = true;
     }
-    if (said.assignment)
+    if (const std::scoped_lock lock{mutex_}; said.assignment)
       generations_ = std::move(said.assignment->generations);
     if (!said.keys.empty())
       agents_.take_keys(std::move(said.keys));
@@ -95,13 +99,45 @@ class worker {
       if (authority::holds())
         line_.send({.call = number, .answer = std::move(got)});
     };
-    const auto own = generations_.find(std::string{cabinet_of(call.xname)});
-    if (own == generations_.end() || own->second != generation)
-      answer({.fault = failure{failure_kind::bad_reply, "its cabinet is not this worker's"}});
-    else if (call.to_switch)
-      switches_.read(std::move(*call.to_switch), answering(&device_answer::ports, answer));
+    if (is_in_force(call.xname, generation))
+      call_device(std::move(call), answer);
     else
-      (call.task >= device_task::read_power ? power_ : visits_).perform(std::move(call), answer);
+      answer({.fault = failure{failure_kind::bad_reply, "its cabinet is not this worker's"}});
+  }
+
+  bool is_in_force(const std::string& xname, std::uint64_t generation) {
+    const std::scoped_lock lock{mutex_};
+    const auto own = generations_.find(std::string{cabinet_of(xname)});
+    return has_had_grant_ && authority::holds() && own != generations_.end() &&
+           own->second == generation;
+  }
+
+  void call_device(device_call call, device_reply reply) {
+    if (call.to_switch)
+      switches_.read(std::move(*call.to_switch),
+                     answering(&device_answer::ports, std::move(reply)));
+    else
+      (call.task >= device_task::read_power ? power_ : visits_)
+          .perform(std::move(call), std::move(reply));
+  }
+
+  /// Once its generation is over, an actor is heard by neither its device nor the hub.
+  outlet host(const std::string& description, actor_shell shell) {
+    const auto order = decode_or_fail<actor_order>(description);
+    const auto may_act = std::bind_front(&worker::is_in_force, this, order.xname, order.generation);
+    const auto to_hub = [may_act, send = std::move(shell.to_hub), counted = hosted_](auto message) {
+      if (may_act())
+        send(std::move(message));
+    };
+    const auto call = [this, may_act, post = std::move(shell.post)](device_call made,
+                                                                    const device_reply& reply) {
+      if (may_act())
+        call_device(std::move(made), [post, reply](device_answer got) {
+          post([reply, got = std::move(got)]() mutable { reply(std::move(got)); });
+        });
+    };
+    return kinds_.at(order.kind)(
+        order, {to_hub, call, std::move(shell.post_after), std::chrono::steady_clock::now});
   }
 
   result<> listen_for_ssdp() {
@@ -167,6 +203,7 @@ class worker {
 
   const settings& config_;
   membership self_;
+  const hosted_kinds kinds_;
   hub_line& line_;
   const std::string images_path_ = config_.data_dir + "/" + images_folder;
   member_addresses addresses_;
@@ -174,8 +211,10 @@ class worker {
   std::atomic<sequence> wanted_images_ = 0;
   std::atomic<sequence> images_ = 0;
 
-  // For `hear` alone.
-  bool has_had_grant_ = false;
+  std::atomic<bool> has_had_grant_ = false;
+  /// Each hosted actor has a copy.
+  const std::shared_ptr<int> hosted_ = std::make_shared<int>();
+  std::mutex mutex_;
   std::map<std::string, std::uint64_t> generations_;
 
   const redfish::options terms_ = terms_in(config_, line_.welcomed());
@@ -189,13 +228,14 @@ class worker {
 
 }  // namespace
 
-result<> run_worker(const settings& config, membership self, const std::stop_token& stop) {
+result<> run_worker(const settings& config, membership self, hosted_kinds kinds,
+                    const std::stop_token& stop) {
   notify_service_manager("READY=1");
   auto line = await_hub(config, self, 0, stop);
   if (!line)
     return stop.stop_requested() ? result<>{} : pass(line);
   // Neither is destroyed: the process ends or starts anew, and their threads call each other.
-  auto& one = *new worker{config, std::move(self), *line->release()};
+  auto& one = *new worker{config, std::move(self), std::move(kinds), *line->release()};
   if (auto listening = one.listen(); !listening)
     return listening;
   const auto ended = one.run(stop);

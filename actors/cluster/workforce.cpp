@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/cluster/membership.hpp"
 #include "actors/cluster/rules/relay.hpp"
 #include "messages/health.hpp"
 #include "messages/nodeset.hpp"
@@ -24,6 +25,8 @@ workforce::workforce(hub_context& hub, sender send) : hub_{hub}, send_{std::move
   hub.delegate = [this](device_call call, device_reply reply, device_performer locally) {
     delegate({std::move(call), std::move(reply), std::move(locally)});
   };
+  hub.present_posts = std::bind_front(&workforce::present_posts, this);
+  hub.host_actor = std::bind_front(&workforce::host, this);
   hub.relay_frames = std::bind_front(&workforce::relay, this);
   hub.agent_addresses = std::bind_front(&workforce::agent_addresses, this);
   hub.image_origin = std::bind_front(&workforce::image_origin, this);
@@ -37,21 +40,60 @@ void workforce::hold_for(std::set<std::string> workers) {
 void workforce::release() {
   std::unique_lock lock{mutex_};
   expected_.clear();
+  if (!std::exchange(is_released_, true))
+    tell_watchers();
   auto held = std::exchange(held_, {});
   lock.unlock();
   for (auto& one : held)
     delegate(std::move(one));
 }
 
+bool workforce::expects_workers() const {
+  const std::scoped_lock lock{mutex_};
+  return !expected_.empty();
+}
+
+/// Returns whether the plan was news.
+bool workforce::follow(const storage::plan_index& plan) {
+  if (plan.revision() <= plan_revision_)
+    return false;
+  plan_revision_ = plan.revision();
+  cabinets_.clear();
+  for (const auto& place : plan.content().locations)
+    if (const auto cabinet = cabinet_of(place.xname); !cabinet.empty() && cabinet != place.xname)
+      cabinets_.emplace(cabinet);
+  return true;
+}
+
+/// It looks at the plan first, so that the actors of a new cabinet start where they will stay.
+posts workforce::present_posts() {
+  const std::scoped_lock lock{mutex_};
+  posts hosted;
+  if (workers_.empty())
+    return hosted;
+  if (storage::guarded([this] {
+        return result<bool>{follow(*hub_.store.latest().plan())};
+      }).value_or(false))
+    rebalance();
+  for (const auto& [name, one] : workers_)
+    if (const auto share = posts_.share_of(name); one.last.actors)
+      hosted.insert(share.begin(), share.end());
+  return hosted;
+}
+
+remote_actor workforce::host(const actor_order& order, remote_handlers handlers) const {
+  const std::scoped_lock lock{mutex_};
+  const auto& [name, generation] = posts_.post_of(cabinet_of(order.xname));
+  if (generation != order.generation)
+    return {};
+  return mesh::in(cluster_folder(hub_.config))
+      .spawn(workers_.at(name).link, encode(order), std::move(handlers));
+}
+
 void workforce::configure(const member_map& members, std::vector<std::string> hubs) {
   const auto plan = hub_.store.latest().plan();
   const std::scoped_lock lock{mutex_};
-  if (std::exchange(plan_revision_, plan->revision()) != plan->revision()) {
-    cabinets_.clear();
-    for (const auto& place : plan->content().locations)
-      if (const auto cabinet = cabinet_of(place.xname); !cabinet.empty() && cabinet != place.xname)
-        cabinets_.emplace(cabinet);
-  }
+  follow(*plan);
   pins_.clear();
   for (const auto& [name, member] : members)
     for (const auto& cabinet : member.cabinets)
@@ -64,10 +106,18 @@ void workforce::rebalance() {
   std::set<std::string> names;
   for (const auto& [name, one] : workers_)
     names.insert(name);
-  if (posts_.balance(cabinets_, names, pins_))
+  if (posts_.balance(cabinets_, names, pins_)) {
     for (const auto& [name, one] : workers_)
       send_(one.link, {.assignment = assigned{posts_.share_of(name)}});
+    if (is_released_)
+      tell_watchers();
+  }
   tell_health({link_arrival::kind::regrouped});
+}
+
+void workforce::tell_watchers() const {
+  for (const auto& watcher : hub_.post_watchers)
+    watcher();
 }
 
 void workforce::tell_health(link_arrival news) const {
@@ -220,7 +270,7 @@ void workforce::describe(const std::string& name, value& row) const {
   for (const auto& [cabinet, generation] : posts_.share_of(name))
     cabinets.push_back(cabinet);
   row.set("cabinets", fold(cabinets)).set("calls", found->second.calls.size());
-  row.set("agents", found->second.last.agents);
+  row.set("agents", found->second.last.agents).set("actors", found->second.last.actors.value_or(0));
 }
 
 }  // namespace muster::cluster

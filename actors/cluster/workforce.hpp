@@ -1,5 +1,5 @@
-// The hub's use of its workers: it spreads the cabinets, and sends each call and each agent's order
-// to where it belongs.
+// The hub's use of its workers: it spreads the cabinets, and sends each actor, call and agent's
+// order to where it belongs.
 //
 // Invariant: a signal to a node goes to one worker once. If that worker is lost, its outcome is
 // unknown; any other call is made again elsewhere.
@@ -20,9 +20,11 @@ class workforce {
   /// It sets the functions of the context through which other subsystems reach workers.
   workforce(hub_context& hub, sender send);
 
-  /// Calls wait until `release`, or until all the workers that are expected have come.
+  /// Calls and controllers' actors wait until `release`, or until all the workers that are expected
+  /// have come.
   void hold_for(std::set<std::string> workers);
   void release();
+  bool expects_workers() const;
 
   /// `hubs` are the agents' addresses of the hub and the standbys.
   void configure(const member_map& members, std::vector<std::string> hubs);
@@ -34,7 +36,7 @@ class workforce {
   void beat(const std::string& name, link_id link, const member_beat& said);
   void hear(const std::string& name, member_message message);
   void lose(const std::string& name);
-  /// Adds `cabinets`, `calls` and `agents` to a row of the status.
+  /// Adds `cabinets`, `actors`, `calls` and `agents` to a row of the status.
   void describe(const std::string& name, value& row) const;
 
  private:
@@ -50,11 +52,15 @@ class workforce {
   };
 
   void delegate(open_call open);
+  posts present_posts();
+  remote_actor host(const actor_order& order, remote_handlers handlers) const;
   std::vector<outgoing_frame> relay(std::vector<outgoing_frame> frames);
   std::vector<std::string> agent_addresses(std::string_view node) const;
   std::string image_origin(std::string_view node) const;
   /// With the lock held.
+  bool follow(const storage::plan_index& plan);
   void rebalance();
+  void tell_watchers() const;
   void tell_health(link_arrival news) const;
 
   hub_context& hub_;
@@ -67,6 +73,7 @@ class workforce {
   assignments::name_map pins_;
   std::vector<std::string> hubs_;
   std::set<std::string> expected_;
+  bool is_released_ = false;
   std::vector<open_call> held_;
   const sequence started_at_ = hub_.store.latest().seq();
   std::uint64_t last_call_ = 0;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "actors/hardware/rules/controller_machine.hpp"
+#include "actors/hardware/rules/hosted_controller.hpp"
 #include "actors/hardware/rules/node_machine.hpp"
 #include "actors/support/actor.hpp"
 #include "messages/event.hpp"
@@ -28,6 +29,8 @@ struct child_link {
   const actor_services* services;
   supervisor_actor supervisor;
   std::string xname;
+  /// Of a controller's actor.
+  std::uint64_t life = 0;
 };
 
 void store(node_actor::pointer self, const child_link& link, holder_news news) {
@@ -53,25 +56,44 @@ node_actor::behavior_type run_node(node_actor::pointer self, const child_link& l
   }};
 }
 
-void carry_out(controller_actor::pointer self, const child_link& link,
-               controller_machine::effects effects) {
+void carry_out(const child_link& link, controller_machine::effects effects,
+               const controller_reply& reply) {
   for (auto& effect : effects) {
     if (auto* notice = std::get_if<controller_notice>(&effect))
-      tell(link.supervisor, controller_says{link.xname, std::move(*notice)});
+      tell(link.supervisor, controller_says{link.xname, link.life, std::move(*notice)});
     else
-      link.services->perform(
-          link.xname, std::get<controller_request>(std::move(effect)),
-          [me = controller_actor{self}](controller_input answer) { tell(me, std::move(answer)); });
+      link.services->perform(link.xname, std::get<controller_request>(std::move(effect)), reply);
   }
+}
+
+controller_reply reply_to(controller_actor::pointer self) {
+  return [me = controller_actor{self}](controller_input answer) { tell(me, std::move(answer)); };
 }
 
 controller_actor::behavior_type run_controller(controller_actor::pointer self,
                                                const child_link& link,
                                                const std::shared_ptr<controller_machine>& machine) {
-  carry_out(self, link, machine->start(steady_now()));
+  carry_out(link, machine->start(steady_now()), reply_to(self));
   return {[self, link, machine](envelope<controller_input>& input) {
-    carry_out(self, link, machine->handle(std::move(input.content), steady_now()));
+    carry_out(link, machine->handle(std::move(input.content), steady_now()), reply_to(self));
   }};
+}
+
+cluster::remote_handlers hearing_of(const child_link& link) {
+  const auto failed = [link](const std::string& why) {
+    log::warn("the actor of {} has failed on its worker: {}", link.xname, why);
+    tell(link.supervisor, actor_failed{link.xname, link.life});
+  };
+  const auto heard = [link, failed](const std::string& bytes, const outlet& answer) {
+    auto step = read_step(bytes, steady_now());
+    if (!step)
+      return failed(step.error().message);
+    if (!step->samples.empty())
+      link.services->send_power_samples(std::move(step->samples));
+    carry_out(link, std::move(step->effects),
+              [answer](controller_input got) { answer(pack(std::move(got))); });
+  };
+  return {heard, failed};
 }
 
 class supervisor final : public supervisor_actor::base, private supervisor_effects {
@@ -97,6 +119,8 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
   void on_exit() override {
     while (!names_.empty())
       stop_actor(std::string{names_.begin()->second});
+    for (const auto& [xname, child] : hosted_)
+      child.stop();
   }
 
  private:
@@ -122,8 +146,8 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
     all[xname] = std::move(child);
   }
 
-  child_link link_to(const std::string& xname) {
-    return {services_, supervisor_actor{this}, xname};
+  child_link link_to(const std::string& xname, std::uint64_t life = 0) {
+    return {services_, supervisor_actor{this}, xname, life};
   }
 
   void start_node(saved_node saved, sequence as_of) override {
@@ -131,9 +155,15 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
   }
 
   void start_controller(saved_controller saved) override {
+    const auto link = link_to(saved.xname, saved.life);
+    if (saved.generation != 0) {
+      hosted_[saved.xname] = services_->host_actor(
+          order_for(saved, services_->intervals, steady_now()), hearing_of(link));
+      return;
+    }
     const auto machine = std::make_shared<controller_machine>(
         saved, services_->intervals, std::hash<std::string>{}(saved.xname));
-    adopt(controllers_, saved.xname, spawn(run_controller, link_to(saved.xname), machine));
+    adopt(controllers_, saved.xname, spawn(run_controller, link, machine));
   }
 
   void stop_actor(const std::string& xname) override {
@@ -145,6 +175,8 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
     };
     stop(nodes_);
     stop(controllers_);
+    if (const auto child = hosted_.extract(xname))
+      child.mapped().stop();
   }
 
   template <class T>
@@ -160,15 +192,26 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
   }
 
   bool to_controller(const std::string& xname, controller_input message) override {
-    return deliver(controllers_, xname, std::move(message));
+    const auto child = hosted_.find(xname);
+    if (child == hosted_.end())
+      return deliver(controllers_, xname, std::move(message));
+    const bool is_turn = std::holds_alternative<turn>(message);
+    child->second.tell(pack(std::move(message), is_turn && services_->wants_power_samples()));
+    return true;
   }
 
-  std::size_t actor_count() const override { return names_.size(); }
+  std::size_t actor_count() const override { return names_.size() + hosted_.size(); }
+
+  posts present_posts() override {
+    return services_->present_posts ? services_->present_posts() : posts{};
+  }
 
   const actor_services* services_;
   supervision rules_{*this};
   children<node_actor> nodes_;
   children<controller_actor> controllers_;
+  /// The controllers' actors that are on workers.
+  children<cluster::remote_actor> hosted_;
   std::unordered_map<caf::actor_id, std::string> names_;
 };
 

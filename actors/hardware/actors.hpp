@@ -23,6 +23,11 @@ struct actor_services {
   bool needs_approval = false;
   /// Starts a controller's request without blocking, and has it answered once.
   std::function<void(const std::string&, controller_request, controller_reply)> perform;
+  /// As in `hub_context`. Without them, all actors run here.
+  std::function<posts()> present_posts;
+  std::function<cluster::remote_actor(const actor_order&, cluster::remote_handlers)> host_actor;
+  std::function<bool()> wants_power_samples;
+  std::function<void(std::vector<power_sample>)> send_power_samples;
 };
 
 struct supervisor_handle {

@@ -16,7 +16,11 @@ class hardware_subsystem final : public subsystem {
         services_{hub.journal,
                   {hub.config.poll_interval, hub.config.walk_interval},
                   hub.config.approval,
-                  std::bind_front(&request_performer::perform, &performer_)},
+                  std::bind_front(&request_performer::perform, &performer_),
+                  hub.present_posts,
+                  hub.host_actor,
+                  hub.wants_power_samples,
+                  hub.send_power_samples},
         supervisor_{make_supervisor(hub.actors, services_)} {}
 
   result<> start() override {
@@ -28,10 +32,10 @@ class hardware_subsystem final : public subsystem {
     lend(*hub_.lent);
     add_plan_routes(hub_);
     add_operator_routes(hub_, supervisor_);
-    auto listening = performer_.listen();
-    if (listening)
-      supervisor_.send(tick{});
-    return listening;
+    hub_.post_watchers.emplace_back([this] {
+      supervisor_.send(has_begun_.exchange(true) ? supervisor_input{posts_changed{}} : tick{});
+    });
+    return performer_.listen();
   }
 
   void stop() override {
@@ -60,6 +64,7 @@ class hardware_subsystem final : public subsystem {
   request_performer performer_;
   actor_services services_;
   supervisor_handle supervisor_;
+  std::atomic<bool> has_begun_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/hardware/rules/hosted_controller.hpp"
 #include "messages/event.hpp"
 
 namespace muster::hardware {
@@ -12,15 +13,6 @@ using std::chrono::milliseconds;
 using storage::transaction;
 
 constexpr std::uint16_t usual_event_port = 7473;
-
-std::vector<power_sample> samples_in(const observation& seen, const std::string& controller) {
-  std::vector<power_sample> samples;
-  for (const auto& node : seen.nodes)
-    if (node.watts)
-      samples.push_back(
-          {fmt::format("{}n{}", controller, node.ordinal), *node.watts, node.power == state::on});
-  return samples;
-}
 
 }  // namespace
 
@@ -97,25 +89,19 @@ void request_performer::start(const std::string& controller, ask_access asked,
 
 void request_performer::start(const std::string& controller, ask_contact asked,
                               controller_reply reply) {
-  call({device_task::contact, controller, std::move(asked.to)},
-       [reply = std::move(reply)](device_answer got) {
-         reply(contacted{got.take(&device_answer::shown)});
-       });
+  contact(std::bind_front(&request_performer::call, this), controller, std::move(asked),
+          std::move(reply));
 }
 
 void request_performer::start(const std::string& controller, ask_observation asked,
                               controller_reply reply) {
-  if (!hub_.wants_power_samples || !hub_.wants_power_samples())
-    std::erase_if(asked.poll, [](const poll_source& source) { return source.is_meter; });
-  auto done = [this, controller, reply = std::move(reply)](device_answer got) {
-    auto seen = got.take(&device_answer::seen);
-    if (auto samples = seen ? samples_in(*seen, controller) : std::vector<power_sample>{};
-        !samples.empty())
-      hub_.send_power_samples(std::move(samples));
-    reply(observed{std::move(seen)});
-  };
-  const auto task = asked.poll.empty() ? device_task::walk : device_task::poll;
-  call({task, controller, std::move(asked.to), std::move(asked.poll)}, std::move(done));
+  observe(std::bind_front(&request_performer::call, this), controller, std::move(asked),
+          hub_.wants_power_samples(),
+          [this, reply = std::move(reply)](observed got, std::vector<power_sample> samples) {
+            if (!samples.empty())
+              hub_.send_power_samples(std::move(samples));
+            reply(std::move(got));
+          });
 }
 
 void request_performer::start(const std::string& controller, ask_record asked,
@@ -130,8 +116,23 @@ void request_performer::start(const std::string& controller, ask_record asked,
       });
 }
 
+/// An actor that has moved asks again, and joins the rotation that its last life began.
 void request_performer::start(const std::string& controller, const ask_rotation& asked,
-                              const controller_reply& reply) {
+                              controller_reply reply) {
+  std::unique_lock lock{mutex_};
+  if (!rotating_.insert_or_assign(controller, std::move(reply)).second)
+    return;
+  lock.unlock();
+  rotate(controller, asked, [this, controller](controller_input ended) {
+    std::unique_lock again{mutex_};
+    const auto asker = rotating_.extract(controller);
+    again.unlock();
+    asker.mapped()(std::move(ended));
+  });
+}
+
+void request_performer::rotate(const std::string& controller, const ask_rotation& asked,
+                               const controller_reply& reply) {
   const auto send = [=, this](result<login> wanted, sequence) {
     if (!wanted)
       return reply(rotation_ended{pass(wanted)});

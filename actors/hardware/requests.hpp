@@ -2,6 +2,8 @@
 // that the devices send back.
 #pragma once
 
+#include <mutex>
+
 #include "actors/hardware/actors.hpp"
 #include "actors/support/controller_clients.hpp"
 #include "actors/support/subsystem.hpp"
@@ -25,9 +27,10 @@ class request_performer {
   void start(const std::string& controller, ask_contact asked, controller_reply reply);
   void start(const std::string& controller, ask_observation asked, controller_reply reply);
   void start(const std::string& controller, ask_record asked, controller_reply reply);
-  void start(const std::string& controller, const ask_rotation& asked,
-             const controller_reply& reply);
+  void start(const std::string& controller, const ask_rotation& asked, controller_reply reply);
   void start(const std::string& controller, ask_subscription asked, controller_reply reply);
+  void rotate(const std::string& controller, const ask_rotation& asked,
+              const controller_reply& reply);
   void store_rotation(const std::string& controller, const std::string& by, controller_reply reply);
 
   void call(device_call made, device_reply reply);
@@ -36,6 +39,8 @@ class request_performer {
 
   hub_context& hub_;
   trust_policy policy_;
+  std::mutex mutex_;
+  std::map<std::string, controller_reply> rotating_;
   endpoint listening_at_;
   std::unique_ptr<http::server> listener_;
   controller_clients clients_;

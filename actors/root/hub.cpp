@@ -12,6 +12,7 @@
 #include "actors/api/api.hpp"
 #include "actors/boot/boot.hpp"
 #include "actors/cabling/cabling.hpp"
+#include "actors/cabling/rules/hosted_switch.hpp"
 #include "actors/care/care.hpp"
 #include "actors/care/rules/data_folder.hpp"
 #include "actors/care/rules/findings.hpp"
@@ -20,6 +21,7 @@
 #include "actors/discovery/discovery.hpp"
 #include "actors/fabric/fabric.hpp"
 #include "actors/hardware/hardware.hpp"
+#include "actors/hardware/rules/hosted_controller.hpp"
 #include "actors/health/health.hpp"
 #include "actors/incidents/incidents.hpp"
 #include "actors/layouts/layouts.hpp"
@@ -134,6 +136,11 @@ result<std::unique_ptr<hub>> hub::start(settings config, cluster::post held) {
   if (const auto started = running->start(std::move(held), std::move(reserve)); !started)
     return pass(started);
   return running;
+}
+
+hosted_kinds actors_for_workers() {
+  return {{std::string{hardware::hosted_kind}, hardware::host_controller},
+          {std::string{cabling::hosted_kind}, cabling::host_switch}};
 }
 
 }  // namespace muster

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/support/hosting.hpp"
 #include "config/settings.hpp"
 #include "messages/api.hpp"
 
@@ -25,5 +26,8 @@ class hub {
   virtual const value& client_info() const = 0;
   virtual const std::vector<route>& routes() const = 0;
 };
+
+/// The subsystems' actors that a worker can host.
+hosted_kinds actors_for_workers();
 
 }  // namespace muster

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "actors/support/device_calls.hpp"
+#include "actors/support/hosting.hpp"
 #include "config/settings.hpp"
 #include "messages/agent_link.hpp"
 #include "messages/api.hpp"
@@ -58,6 +58,8 @@ struct hub_context {
   std::vector<std::shared_ptr<const mount>> mounts;
   /// Decisions that subsystems lend to those that start later.
   std::shared_ptr<lent_rules> lent;
+  /// `cluster` calls them once it is known where actors belong, and whenever cabinets move.
+  std::vector<std::function<void()>> post_watchers;
   /// What goes into client.json.
   value client_info;
 
@@ -66,6 +68,9 @@ struct hub_context {
 
   /// By `cluster`. The worker of the device's cabinet makes the call, or else `locally`.
   std::function<void(device_call, device_reply, device_performer locally)> delegate;
+  std::function<posts()> present_posts;
+  /// Starts an actor on the worker of that generation. If the cabinet has moved on, it is silent.
+  std::function<cluster::remote_actor(const actor_order&, cluster::remote_handlers)> host_actor;
   /// Sends the frames for agents on workers, and returns the others.
   std::function<std::vector<outgoing_frame>(std::vector<outgoing_frame>)> relay_frames;
   /// Where a node's agent is to connect, the best first. Without a node, the hub and its standbys.

@@ -15,6 +15,7 @@
 #include <caf/send.hpp>
 
 #include "runtime/cluster/certificates.hpp"
+#include "runtime/cluster/hosted_actors.hpp"
 
 namespace muster::cluster {
 namespace {
@@ -66,15 +67,16 @@ class receiver {
  public:
   explicit receiver(link_handlers handlers) : handlers_{std::move(handlers)} {}
 
-  void hear(link_id link, std::string message) {
+  void run(const std::function<void()>& handler) {
     const std::scoped_lock lock{mutex_};
     if (is_open_)
-      handlers_.heard(link, std::move(message));
+      handler();
+  }
+  void hear(link_id link, std::string message) {
+    run([&] { handlers_.heard(link, std::move(message)); });
   }
   void lose(link_id link) {
-    const std::scoped_lock lock{mutex_};
-    if (is_open_)
-      handlers_.lost(link);
+    run([&] { handlers_.lost(link); });
   }
   void close() {
     const std::scoped_lock lock{mutex_};
@@ -104,8 +106,16 @@ class caf_mesh final : public mesh {
       self->set_down_handler([this, links, to](const caf::down_msg& down) {
         if (const auto known = links->extract(down.source); known && take(known.mapped()).far)
           to->lose(known.mapped());
+        if (const auto dead = hosted_.bury(down.source);
+            find(dead.link).far && down.reason != caf::exit_reason::remote_link_unreachable)
+          to->run([&] { dead.handlers->failed(system_.render(down.reason)); });
       });
-      return caf::behavior{[this, self, links, to](std::string& message) {
+      const auto from_hosted = [this, self, to](std::uint64_t number, const std::string& message) {
+        if (const auto from = hosted_.identify(self, number);
+            find(from.link).far && !message.empty())
+          to->run([&] { from.handlers->heard(message, outlet_to(number)); });
+      };
+      const auto from_member = [this, self, links, to](std::string& message) {
         const auto peer = caf::actor_cast<caf::actor>(self->current_sender());
         if (!peer)
           return;
@@ -116,7 +126,8 @@ class caf_mesh final : public mesh {
         }
         if (find(known->second).far)
           to->hear(known->second, std::move(message));
-      }};
+      };
+      return caf::behavior{from_hosted, from_member};
     };
     // With no argument, CAF 0.17 would dereference a null pointer to them.
     const auto port =
@@ -147,6 +158,7 @@ class caf_mesh final : public mesh {
                  [](caf::error&) {});
     if (!far)
       return fail(error_kind::unavailable, "{} does not answer", to_string(where));
+    const auto host = handlers.host;
     const auto to = std::make_shared<receiver>(std::move(handlers));
     const auto link = add({{}, far, to});
     const auto run = [=](caf::event_based_actor* self, const caf::actor& peer) {
@@ -154,7 +166,11 @@ class caf_mesh final : public mesh {
       self->set_default_handler(caf::drop);
       self->set_down_handler([=](const caf::down_msg&) { self->quit(); });
       self->attach_functor([=] { to->lose(link); });
-      return caf::behavior{[=](std::string& message) { to->hear(link, std::move(message)); }};
+      return caf::behavior{[=](std::string& message) { to->hear(link, std::move(message)); },
+                           [=](std::uint64_t number, const std::string& description) {
+                             if (host)
+                               self->spawn(run_hosted, peer, number, description, host);
+                           }};
     };
     const auto near = system_.spawn(run, far);
     const std::scoped_lock lock{mutex_};
@@ -165,6 +181,15 @@ class caf_mesh final : public mesh {
   void send(link_id link, std::string message) override {
     if (const auto ends = find(link); ends.far)
       caf::send_as(ends.near, ends.far, std::move(message));
+  }
+
+  remote_actor spawn(link_id link, std::string description, remote_handlers handlers) override {
+    const auto ends = find(link);
+    if (!ends.far)
+      return {};
+    const auto number = hosted_.expect(link, ends.far.node(), std::move(handlers));
+    caf::send_as(ends.near, ends.far, number, std::move(description));
+    return {outlet_to(number), [this, number] { hosted_.stop(number); }};
   }
 
   void drop(link_id link) override {
@@ -183,6 +208,10 @@ class caf_mesh final : public mesh {
     /// Null for a link that the listener has taken.
     std::shared_ptr<receiver> own;
   };
+
+  outlet outlet_to(std::uint64_t number) {
+    return [this, number](std::string message) { hosted_.tell(number, std::move(message)); };
+  }
 
   link_id add(link_ends ends) {
     const std::scoped_lock lock{mutex_};
@@ -206,6 +235,7 @@ class caf_mesh final : public mesh {
   mesh_config config_;
   caf::actor_system system_{config_};
   std::shared_ptr<receiver> listener_;
+  hosted_actors hosted_;
   std::mutex mutex_;
   std::map<link_id, link_ends> links_;
   link_id last_ = 0;

@@ -293,6 +293,59 @@ BOOST_AUTO_TEST_CASE(a_failed_actor_starts_again_from_its_record_ever_more_slowl
   BOOST_TEST(mark() == before);
 }
 
+BOOST_AUTO_TEST_CASE(whenever_an_actor_moves_its_errand_is_done_and_nothing_is_stored_twice) {
+  for (int steps = 1; steps <= 40; ++steps) {
+    const auto before = store->latest().seq();
+    const auto serial = fmt::format("new-{}", steps);
+    at("bmc1").parts().at(1).serial = serial;
+    move_actors_after(steps, generation == 0 || steps % 3 != 0 ? 100 + steps : 0);
+    BOOST_TEST(rescan("n1").at("x1c0s1b0").fault == "");
+    BOOST_TEST(where(serial) == "x1c0s1b0n0d0");
+    pass(40s);
+    BOOST_TEST(store->latest().seq() == before + 2, history("n1"));
+    move_actors_after(steps, 200 + steps);
+    BOOST_TEST(send(errand::kind::rotate, "n2").at("x1c0s2b0").fault == "");
+    pass(40s);
+    BOOST_TEST(rescan("n2").at("x1c0s2b0").fault == "");
+  }
+  tell(status_request{[](const value& report) {
+    BOOST_TEST(report["restarts"].integer() + report["visits_running"].integer() == 0);
+  }});
+}
+
+BOOST_AUTO_TEST_CASE(a_move_keeps_an_announcement_that_no_visit_has_followed_yet) {
+  import(announcing_plan);
+  at("192.0.2.4") = blade("D");
+  move_actors_after(1, 7);
+  tell(announced(4, "192.0.2.4"));
+  BOOST_TEST(node("n4")["serial"].text() == "D");
+}
+
+BOOST_AUTO_TEST_CASE(a_worker_that_comes_and_goes_locks_no_account) {
+  at("bmc1").password = "changed";
+  rescan("n1");
+  at("bmc1").offered.clear();
+  for (std::uint64_t round = 2; round < 20; ++round) {
+    move_actors(round % 2 * round);
+    pass(10s);
+  }
+  tell(controller_hint{"x1c0s1b0"});
+  BOOST_TEST(at("bmc1").offered.empty());
+  pass(10min);
+  BOOST_TEST(at("bmc1").offered.size() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(an_actor_that_has_been_replaced_is_not_heard) {
+  move_actors(7);
+  const auto before = mark();
+  for (std::uint64_t life = 1; life <= 3; ++life) {
+    tell(controller_says{"x1c0s1b0", life, tell_node{"x1c0s1b0n0", {holder_news::kind::gone}}});
+    tell(actor_failed{"x1c0s1b0", life});
+  }
+  BOOST_TEST(rescan("n1").at("x1c0s1b0").fault == "");
+  BOOST_TEST(mark() == before);
+}
+
 BOOST_AUTO_TEST_CASE(dead_controllers_leave_turns_for_live_ones) {
   turns line{8};
   for (int index = 0; index < 100; ++index)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/hardware/rules/hosted_controller.hpp"
 #include "actors/hardware/rules/operator_changes.hpp"
 #include "actors/hardware/rules/plan_changes.hpp"
 #include "config/plan_file.hpp"
@@ -123,6 +124,10 @@ void virtual_room::settle() {
   for (int delivered = 0; !mail_.empty(); mail_.pop_front()) {
     ensure(++delivered < 100'000, "the actors come to rest");
     mail_.front()();
+    if (steps_to_move_ > 0 && --steps_to_move_ == 0) {
+      generation = next_generation_;
+      supervisor_->handle(posts_changed{}, now);
+    }
   }
 }
 
@@ -138,6 +143,23 @@ void virtual_room::restart() {
   tell(tick{});
 }
 
+void virtual_room::move_actors(std::uint64_t next) {
+  generation = next;
+  tell(posts_changed{});
+}
+
+void virtual_room::move_actors_after(int steps, std::uint64_t next) {
+  steps_to_move_ = steps;
+  next_generation_ = next;
+}
+
+posts virtual_room::present_posts() {
+  posts all;
+  for (const auto& place : store->latest().plan()->content().locations)
+    all.emplace(cabinet_of(place.xname), generation);
+  return all;
+}
+
 void virtual_room::load_roster(std::shared_ptr<const storage::plan_index> known,
                                std::vector<std::string> restarting) {
   post(roster_loaded{change_of_roster(store->latest(), known.get(), restarting)});
@@ -148,9 +170,34 @@ void virtual_room::start_node(saved_node saved, sequence as_of) {
 }
 
 void virtual_room::start_controller(saved_controller saved) {
-  auto& machine =
-      controllers_.try_emplace(saved.xname, saved, timing{}, controllers_.size()).first->second;
-  carry_out(saved.xname, machine.start(now));
+  auto& actor = controllers_[saved.xname];
+  ensure(std::exchange(actor.life, saved.life) == 0, "a controller has one actor");
+  if (saved.generation != 0)
+    return host(saved);
+  carry_out(saved.xname, saved.life,
+            actor.machine.emplace(saved, timing{}, controllers_.size() - 1).start(now));
+}
+
+void virtual_room::host(const saved_controller& saved) {
+  const auto to_hub = [this, xname = saved.xname, life = saved.life](const std::string& bytes) {
+    mail_.emplace_back(
+        [=, this] { carry_out(xname, life, read_step(bytes, now).value().effects); });
+  };
+  const auto call = [this, life = saved.life](const device_call& made, const device_reply& reply) {
+    mail_.emplace_back([=, this] {
+      if (!controllers_.contains(made.xname) || controllers_[made.xname].life != life)
+        return;
+      if (made.task == device_task::contact)
+        answering(&device_answer::shown,
+                  reply)(std::get<contacted>(answer(made.xname, ask_contact{made.to})).shown);
+      else
+        answering(&device_answer::seen, reply)(
+            std::get<observed>(answer(made.xname, ask_observation{made.to, made.sources})).seen);
+    });
+  };
+  // The worker's clock has another origin.
+  controllers_[saved.xname].hosted = host_controller(
+      order_for(saved, {}, now), {to_hub, call, {}, [this] { return now + std::chrono::days{9}; }});
 }
 
 void virtual_room::stop_actor(const std::string& xname) {
@@ -179,19 +226,29 @@ bool virtual_room::to_node(const std::string& xname, node_input message) {
 bool virtual_room::to_controller(const std::string& xname, controller_input message) {
   if (!controllers_.contains(xname))
     return false;
-  mail_.emplace_back([this, xname, message = std::move(message)] {
-    if (controllers_.contains(xname))
-      carry_out(xname, controllers_.at(xname).handle(message, now));
-  });
+  to_life(xname, controllers_[xname].life, std::move(message));
   return true;
 }
 
-void virtual_room::carry_out(const std::string& xname, controller_machine::effects effects) {
+void virtual_room::to_life(const std::string& xname, std::uint64_t life, controller_input message) {
+  mail_.emplace_back([this, xname, life, message = std::move(message)] {
+    const auto actor = controllers_.find(xname);
+    if (actor == controllers_.end() || actor->second.life != life)
+      return;
+    if (auto& machine = actor->second.machine)
+      carry_out(xname, life, machine->handle(message, now));
+    else
+      actor->second.hosted(pack(message));
+  });
+}
+
+void virtual_room::carry_out(const std::string& xname, std::uint64_t life,
+                             controller_machine::effects effects) {
   for (auto& effect : effects) {
     if (auto* notice = std::get_if<controller_notice>(&effect))
-      post(controller_says{xname, std::move(*notice)});
+      post(controller_says{xname, life, std::move(*notice)});
     else
-      to_controller(xname, answer(xname, std::get<controller_request>(effect)));
+      to_life(xname, life, answer(xname, std::get<controller_request>(effect)));
   }
 }
 

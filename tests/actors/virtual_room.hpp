@@ -51,6 +51,10 @@ class virtual_room : private hardware::supervisor_effects {
   void pass(std::chrono::seconds time);
   /// As after kill -9.
   void restart();
+  /// Gives all cabinets to the worker of this generation, or with 0 to the hub.
+  void move_actors(std::uint64_t next);
+  /// The same, once the actors have taken so many more steps.
+  void move_actors_after(int steps, std::uint64_t next);
 
   device& at(const std::string& address) { return devices["https://" + address]; }
   value query(std::string_view path, const text_map& parameters = {}) const;
@@ -72,12 +76,17 @@ class virtual_room : private hardware::supervisor_effects {
   hardware::trust_policy policy;
   bool needs_approval = false;
   instant now;
+  /// With MUSTER_HOSTED set, any scenario begins on a worker.
+  std::uint64_t generation = std::getenv("MUSTER_HOSTED") == nullptr ? 0 : 1;
 
  private:
   template <class Decide>
   auto commit(const Decide& what, sequence* first = nullptr);
   void settle();
-  void carry_out(const std::string& xname, hardware::controller_machine::effects effects);
+  void carry_out(const std::string& xname, std::uint64_t life,
+                 hardware::controller_machine::effects effects);
+  void to_life(const std::string& xname, std::uint64_t life, hardware::controller_input message);
+  void host(const hardware::saved_controller& saved);
   hardware::controller_input answer(const std::string& xname,
                                     const hardware::controller_request& request);
   std::expected<observation, failure> read(const redfish::target& to);
@@ -90,14 +99,24 @@ class virtual_room : private hardware::supervisor_effects {
   bool to_node(const std::string& xname, hardware::node_input message) override;
   bool to_controller(const std::string& xname, hardware::controller_input message) override;
   std::size_t actor_count() const override { return nodes_.size() + controllers_.size(); }
+  posts present_posts() override;
   void post(hardware::supervisor_input message);
+
+  /// It has one of the two.
+  struct controller_actor {
+    std::uint64_t life = 0;
+    std::optional<hardware::controller_machine> machine;
+    outlet hosted;
+  };
 
   std::unique_ptr<storage::writer> writer_;
   std::unique_ptr<hardware::supervision> supervisor_;
   std::map<std::string, hardware::node_machine> nodes_;
-  std::map<std::string, hardware::controller_machine> controllers_;
+  std::map<std::string, controller_actor> controllers_;
   std::deque<std::function<void()>> mail_;
   int passwords_made_ = 0;
+  int steps_to_move_ = 0;
+  std::uint64_t next_generation_ = 0;
 };
 
 }  // namespace muster::test

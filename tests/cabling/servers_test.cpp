@@ -138,6 +138,30 @@ BOOST_AUTO_TEST_CASE(traps_show_crossed_cables_and_a_pulled_server) {
   BOOST_TEST(attempt("plan verify").output.contains("leaf1 port 1/1/2 is down"));
 }
 
+BOOST_AUTO_TEST_CASE(a_worker_hosts_the_actors_of_switches_until_it_is_lost) {
+  start();
+  muster("cluster invite w1 --role worker --out " + dir / "w1.json");
+  const auto worker =
+      spawn({"musterd", "--data", dir / "w1", "--listen", "127.0.0.1:0", "--join", dir / "w1.json"},
+            "w1");
+  wait_until("it has those of two switches and four controllers",
+             [&] { return json("cluster status").items().at(1)["actors"] == 6; });
+  admit_to_switches();
+  wait_until("all are off", [&] { return json("discovery")["nodes"]["Off"] == 4; });
+  BOOST_TEST(json("controllers rs1").items().at(0)["login"].text() == "own");
+  sim("pull x3000c0s2");
+  lists("history rs2", "port.down");
+  admit_to_switches("wrong-password");
+  attempt("switches poll");
+  BOOST_TEST(json("switches").items().at(0)["status"].text() == "refused");
+
+  worker->signal(SIGKILL);
+  admit_to_switches();
+  muster("switches poll");
+  BOOST_TEST(json("switches").items().at(0)["status"].text() == "reachable");
+  BOOST_TEST(!content_of(dir / "hub.err").contains("has failed"));
+}
+
 BOOST_AUTO_TEST_CASE(a_stuck_server_stays_on_and_both_ends_say_why) {
   start();
   sim("refuse-setup rs1");

@@ -29,12 +29,14 @@ struct fixture : cluster_room {
 BOOST_AUTO_TEST_SUITE(members_test)
 
 BOOST_FIXTURE_TEST_CASE(a_worker_serves_its_cabinet_and_its_loss_harms_no_node, fixture) {
+  const value controllers = json("controllers").items().size();
   muster("image add " + dir.write("kernel", std::string(3 << 20, 'k')) + " --name kernel");
   muster("boot set --default --kernel kernel --yes");
   join("w1", "worker");
   join("w2", "worker");
   BOOST_TEST(member("w1")["cabinets"].text() == "x1000");
   await_member("w1", "agents", 32);
+  await_member("w1", "actors", controllers);
   const auto own = parse_json(content_of(dir / "w1/client.json")).value();
 
   const auto script_url = client_info()["boot"].text() + "/boot/script?name=cn1";
@@ -57,10 +59,16 @@ BOOST_FIXTURE_TEST_CASE(a_worker_serves_its_cabinet_and_its_loss_harms_no_node, 
   process_of("w1").signal(SIGCONT);
   await_member("w1", "up", true);
   await_member("w2", "agents", 32);
+  await_member("w2", "actors", controllers);
+  BOOST_TEST(member("w1")["actors"].integer() == 0);
 
   muster("cluster pin w1 x1000");
   await_member("w1", "agents", 32);
+  await_member("w1", "actors", controllers);
+  await_member("w2", "actors", 0);
+  muster("credentials rotate cn1 --yes");
   process_of("w1").signal(SIGKILL);
+  muster("rescan");
   BOOST_TEST(attempt("health run @all").status == 0);
   BOOST_TEST(count_of("agent.silent") + count_of("node.health") +
                  count_of("controller.unreachable") ==
@@ -71,6 +79,7 @@ BOOST_FIXTURE_TEST_CASE(a_worker_serves_its_cabinet_and_its_loss_harms_no_node, 
   await_why("cn7", "was done");
   sim("kill-agent cn9");
   wait_until("its silence is noticed", [&] { return node("cn9")["state"] == "Standby"; });
+  BOOST_TEST(!content_of(dir / "hub.err").contains("has failed"));
   BOOST_TEST(attempt("cluster pin w2 cn1").errors.contains("whole cabinets"));
 }
 

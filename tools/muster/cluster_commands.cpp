@@ -46,11 +46,12 @@ outcome status(invocation& call) {
                            : fmt::format("out of step, {} events", cell(one["lag"]));
       rows.push_back(
           {cell(one["name"]), cell(one["role"]), one["up"].boolean() ? "up" : "down",
-           cell(one["version"]), lag, cell(one["agents"]), cell(one["calls"]),
+           cell(one["version"]), lag, cell(one["actors"]), cell(one["agents"]), cell(one["calls"]),
            cell(one["cabinets"]) +
                (one["pinned"].is_text() ? " (pinned: " + one["pinned"].text() + ")" : "")});
     }
-    print_table({"NAME", "ROLE", "LINK", "VERSION", "LAG", "AGENTS", "CALLS", "CABINETS"}, rows);
+    print_table({"NAME", "ROLE", "LINK", "VERSION", "LAG", "ACTORS", "AGENTS", "CALLS", "CABINETS"},
+                rows);
     for (const auto& one : all.items())
       if (one["fault"].is_text())
         print_line(fmt::format("{}: {}", one["name"].text(), one["fault"].text()));

@@ -22,7 +22,7 @@ result<> run(const settings& config, const std::string& invitation, settings_in_
   if (!held)
     return stop.stop_requested() ? result<>{} : pass(held);
   if (held->role() == cluster::member_role::worker)
-    return run_worker(config, *held->self, stop);
+    return run_worker(config, *held->self, actors_for_workers(), stop);
   if (held->role() == cluster::member_role::standby)
     return run_standby(config, *held->self, stop);
   const auto running = hub::start(config, std::move(*held));

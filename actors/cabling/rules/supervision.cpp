@@ -37,6 +37,24 @@ void supervision::handle(supervisor_input input, instant now) {
   }
 }
 
+void supervision::start(const std::string& xname) {
+  if (const auto generation = switches_.at(xname).generation = generation_of(posts_, xname))
+    do_.host_switch(xname, generation);
+  else
+    do_.start_switch(xname);
+}
+
+/// A new actor reads at once, which serves those who waited for the old one.
+void supervision::on(posts_changed /*moved*/) {
+  posts_ = do_.present_posts();
+  for (const auto& [xname, watched] : switches_) {
+    if (!watched.restart && watched.generation != generation_of(posts_, xname)) {
+      do_.stop_switch(xname);
+      start(xname);
+    }
+  }
+}
+
 void supervision::poke_all(poke message) {
   for (const auto& [xname, watched] : switches_)
     do_.to_switch(xname, message);
@@ -46,7 +64,7 @@ void supervision::on(tick /*passed*/) {
   for (auto& [xname, watched] : switches_) {
     if (watched.restart && *watched.restart <= now_) {
       watched.restart.reset();
-      do_.start_switch(xname);
+      start(xname);
     }
   }
   reception_.tick(now_);
@@ -70,6 +88,7 @@ void supervision::on(const result<switch_roster>& roster) {
     return;
   }
   revision_ = roster->revision;
+  posts_ = do_.present_posts();
   const std::set planned(roster->xnames.begin(), roster->xnames.end());
   std::erase_if(switches_, [&](const auto& known) {
     if (!planned.contains(known.first))
@@ -81,7 +100,7 @@ void supervision::on(const result<switch_roster>& roster) {
   poke_all({.is_trusted = true});
   for (const auto& xname : roster->xnames)
     if (switches_.try_emplace(xname).second)
-      do_.start_switch(xname);
+      start(xname);
   serve_requests([](auto&, instant) { return false; });
 }
 

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "actors/cabling/rules/reception.hpp"
+#include "actors/support/hosting.hpp"
 #include "storage/writer.hpp"
 
 namespace muster::cabling {
@@ -39,8 +40,8 @@ struct poll_request {
 };
 
 using supervisor_input = std::variant<tick, records_changed, result<switch_roster>, switch_read,
-                                      actor_failed, trap_heard, leases_changed, report_heard,
-                                      claim_advanced, claim_visited, poll_request>;
+                                      actor_failed, posts_changed, trap_heard, leases_changed,
+                                      report_heard, claim_advanced, claim_visited, poll_request>;
 
 switch_roster roster_in(const storage::snapshot& view);
 
@@ -48,6 +49,9 @@ class supervisor_effects : public reception_effects {
  public:
   virtual void load_switches() = 0;
   virtual void start_switch(const std::string& xname) = 0;
+  virtual posts present_posts() { return {}; }
+  /// Takes the place of `start_switch` for a cabinet that `present_posts` has named.
+  virtual void host_switch(const std::string& /*xname*/, std::uint64_t /*generation*/) {}
   virtual void stop_switch(const std::string& xname) = 0;
   /// Does nothing if it has no actor.
   virtual void to_switch(const std::string& xname, poke message) = 0;
@@ -69,6 +73,7 @@ class supervision {
 
  private:
   struct watched_switch {
+    std::uint64_t generation = 0;
     std::string ip;
     /// Since when each of its controllers has been silent behind a port that is down.
     std::map<std::string, instant> unplugged;
@@ -86,6 +91,7 @@ class supervision {
   void on(const result<switch_roster>& roster);
   void on(switch_read read);
   void on(const actor_failed& failed);
+  void on(posts_changed moved);
   void on(const trap_heard& trap);
   void on(const leases_changed& news) { reception_.take(news.leases, now_); }
   void on(report_heard heard) { reception_.hear(std::move(heard), now_); }
@@ -93,6 +99,7 @@ class supervision {
   void on(const claim_visited& answer) { reception_.take(answer, now_); }
   void on(poll_request request);
 
+  void start(const std::string& xname);
   void poke_all(poke message);
   void watch_removals(watched_switch& watched, switch_news& news);
   void serve_requests(const std::function<bool(const std::string&, instant)>& is_read);
@@ -101,6 +108,7 @@ class supervision {
   std::chrono::microseconds removal_after_;
   instant now_;
   std::map<std::string, watched_switch> switches_;
+  posts posts_;
   std::optional<std::uint64_t> revision_;
   bool roster_is_stale_ = true;
   bool is_loading_ = false;

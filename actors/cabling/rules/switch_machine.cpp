@@ -2,13 +2,16 @@
 
 namespace muster::cabling {
 
+switch_news news_of(const std::string& xname, result<switch_news> stored) {
+  return stored ? std::move(*stored) : switch_news{xname, reach::faulty, stored.error().message};
+}
+
 switch_machine::effects switch_machine::handle(switch_input input, instant now) {
   effects out;
   if (const auto* poked = std::get_if<poke>(&input)) {
     poked_ = {poked->is_trusted || (poked_ && poked_->is_trusted)};
   } else if (auto* stored = std::get_if<reading_stored>(&input)) {
-    auto news = stored->news ? std::move(*stored->news)
-                             : switch_news{xname_, reach::faulty, stored->news.error().message};
+    auto news = news_of(xname_, std::move(stored->news));
     // A switch that is slow to read spends at most half of its time on it.
     rests_until_ =
         now + std::max<instant::duration>(now - *began_,

@@ -28,6 +28,9 @@ struct switch_read {
   switch_news news;
 };
 
+/// A reading that could not be stored counts as a fault of the switch.
+switch_news news_of(const std::string& xname, result<switch_news> stored);
+
 class switch_machine {
  public:
   /// Traps and reports start a reading no sooner than this after the last one has ended.

@@ -66,12 +66,15 @@ struct member_beat {
   /// The last grant's `images` after which it has fetched them all.
   sequence images = 0;
   std::uint64_t agents = 0;
+  /// How many it hosts. For a worker that gives no number, they stay on the hub.
+  std::optional<std::uint64_t> actors;
 
   static void fields(auto& self, auto&& field) {
     field("stamp", self.stamp);
     field("addresses", self.addresses);
     field("images", self.images);
     field("agents", self.agents);
+    field("actors", self.actors);
   }
 };
 

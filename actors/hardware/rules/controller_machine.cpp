@@ -22,11 +22,15 @@ controller_machine::controller_machine(saved_controller saved, timing intervals,
       status_{saved.record.status},
       known_origin_{std::move(saved.record.origin)},
       placed_origin_{std::move(saved.placed_origin)},
+      announced_origin_{std::move(saved.announced_origin)},
+      refusing_pin_{status_ == reach::untrusted ? saved.record.offered_pin : saved.record.pin},
       node_ids_{std::move(saved.record.node_ids)},
+      visit_due_{saved.due.value_or(instant::min())},
       last_hinted_visit_{instant::min()} {}
 
 controller_machine::effects controller_machine::start(instant now) {
-  visit_due_ = now_ = now;
+  now_ = now;
+  visit_due_ = std::max(visit_due_, now);
   failures_ = status_ == reach::reachable || status_ == reach::unseen ? 0 : 1;
   make_wish(false);
   return std::exchange(out_, {});

@@ -23,6 +23,13 @@ struct controller_plan {
   bool is_forgotten = false;
 
   bool operator==(const controller_plan&) const = default;
+  static void fields(auto& self, auto&& field) {
+    field("origin", self.origin);
+    field("computed_origin", self.computed_origin);
+    field("chassis", self.chassis);
+    field("nodes", self.nodes);
+    field("is_forgotten", self.is_forgotten);
+  }
 };
 
 struct timing {
@@ -32,6 +39,9 @@ struct timing {
 
 /// Who goes first when more controllers are due than may be visited at once.
 enum class urgency { asked, routine, failing };
+constexpr auto names_of(urgency /*tag*/) {
+  return name_list("asked", "routine", "failing");
+}
 
 /// A reason to visit, which is answered once the visit's result is stored.
 struct errand {
@@ -60,7 +70,18 @@ struct errand {
   std::string by;
   /// For `adopt`.
   std::vector<std::string> origins;
+
+  static void fields(auto& self, auto&& field) {
+    field("what", self.what);
+    field("id", self.id);
+    field("by", self.by);
+    field("origins", self.origins);
+  }
 };
+constexpr auto names_of(errand::kind /*tag*/) {
+  return name_list("rescan", "rotate", "recheck", "read_slots", "slot_absent", "slot_present",
+                   "retry_login", "poll", "unplugged", "adopt");
+}
 
 /// The supervisor lets the controller make one visit.
 struct turn {};

@@ -31,7 +31,7 @@ errand_book::addressed errand_book::open(const std::vector<std::string>& control
   const auto asker = std::make_shared<request>(request{.answer = std::move(answer)});
   addressed errands;
   for (const auto& controller : controllers)
-    errands.emplace_back(controller, asked).second.id = enter(controller, {{asker}});
+    errands.emplace_back(controller, asked).second.id = enter(controller, {asked, {asker}});
   if (controllers.empty())
     asker->answer({});
   return errands;
@@ -56,9 +56,17 @@ errand_book::addressed errand_book::close(const std::string& controller, const v
   addressed errands;
   for (const auto& [place, what] : report.follow_ups)
     for (const auto& other : find(place))
-      errands.emplace_back(other, errand{what, enter(other, {askers, true})});
+      errands.emplace_back(other, errand{what, enter(other, {{what}, askers, true})});
   for (const auto& [waiting, result] : done)
     settle(controller, waiting, *result);
+  return errands;
+}
+
+errand_book::addressed errand_book::open_for(const std::string& controller) const {
+  addressed errands;
+  if (const auto own = open_.find(controller); own != open_.end())
+    for (const auto& [id, waiting] : own->second)
+      errands.emplace_back(controller, waiting.asked).second.id = id;
   return errands;
 }
 

@@ -24,6 +24,8 @@ class errand_book {
                  std::function<void(visit_results)> answer);
   /// Returns the follow-ups to deliver.
   addressed close(const std::string& controller, const visit_report& report, const finder& find);
+  /// For a controller whose actor has moved: its errands, to deliver again.
+  addressed open_for(const std::string& controller) const;
   /// Fails the errands of a controller whose actor has gone.
   void abandon(const std::string& controller, const std::string& fault);
 
@@ -38,6 +40,7 @@ class errand_book {
   };
   using requests = std::vector<std::shared_ptr<request>>;
   struct entry {
+    errand asked;
     requests askers;
     bool is_follow_up = false;
   };

@@ -32,7 +32,18 @@ struct holder_news {
   /// For `gone`: how we know.
   std::string reason;
   sequence cause = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("what", self.what);
+    field("seen", self.seen);
+    field("shared_serials", self.shared_serials);
+    field("reason", self.reason);
+    field("cause", self.cause);
+  }
 };
+constexpr auto names_of(holder_news::kind /*tag*/) {
+  return name_list("walked", "rechecked", "polled", "gone", "silent");
+}
 
 /// The controllers to recheck.
 using rechecks = std::vector<std::string>;

@@ -20,6 +20,14 @@ struct saved_controller {
   controller_plan planned;
   controller_record record;
   std::optional<std::string> placed_origin;
+
+  // From `residences`.
+  std::string announced_origin;
+  /// Of its first visit, if that is not at once.
+  std::optional<instant> due;
+  /// Of its cabinet's assignment to a worker, or 0 on the hub.
+  std::uint64_t generation = 0;
+  std::uint64_t life = 0;
 };
 
 struct roster_change {

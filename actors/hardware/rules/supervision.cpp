@@ -21,7 +21,7 @@ void supervision::handle(supervisor_input input, instant now) {
   now_ = now;
   std::visit([this](auto& message) { on(std::move(message)); }, input);
   for (const auto& controller : turns_.grant(now))
-    if (!do_.to_controller(controller, turn{}))
+    if (!send(controller, turn{}))
       turns_.forget(controller);
 }
 
@@ -41,11 +41,13 @@ void supervision::load_roster() {
   for (const auto& [xname, history] : failures_)
     if (history.restart && *history.restart <= now_)
       restarting_.push_back(xname);
-  if (!plan_is_stale_ && restarting_.empty())
+  std::vector<std::string> wanted;
+  std::ranges::set_union(restarting_, residences_.moving(), std::back_inserter(wanted));
+  if (!plan_is_stale_ && wanted.empty())
     return;
   plan_is_stale_ = false;
   is_loading_ = true;
-  do_.load_roster(plan_, restarting_);
+  do_.load_roster(plan_, std::move(wanted));
 }
 
 void supervision::on(const records_changed& news) {
@@ -56,7 +58,7 @@ void supervision::on(const records_changed& news) {
     }
     if (table == credential_record::table)
       for (const auto& controller : controllers_within(key.substr(key.find('/') + 1)))
-        do_.to_controller(controller, errand{errand::kind::retry_login});
+        send(controller, errand{errand::kind::retry_login});
     plan_is_stale_ = plan_is_stale_ || table == revision_record::table;
   }
   load_roster();
@@ -69,6 +71,8 @@ void supervision::on(roster_loaded loaded) {
     plan_is_stale_ = true;
     for (const auto& request : std::exchange(early_requests_, {}))
       request.answer({{"s0", {.status = reach::faulty, .fault = loaded.change.error().message}}});
+    for (const auto& controller : residences_.moving())
+      errands_.abandon(controller, loaded.change.error().message);
     return;
   }
   auto& change = *loaded.change;
@@ -79,15 +83,18 @@ void supervision::on(roster_loaded loaded) {
   for (const auto& xname : change.removed) {
     lose(xname, "it has left the plan");
     failures_.erase(xname);
+    residences_.end(xname, true);
   }
   const auto is_waiting = [&](const std::string& xname) {
     return failures_.contains(xname) && failures_[xname].restart;
   };
   for (auto& node : change.nodes)
     do_.start_node(std::move(node), last_node_change_ > change.as_of ? 0 : change.as_of);
+  const auto posts = do_.present_posts();
   for (auto& controller : change.controllers)
-    if (!do_.to_controller(controller.xname, controller.planned) && !is_waiting(controller.xname))
-      do_.start_controller(std::move(controller));
+    if (residences_.moving().contains(controller.xname) ||
+        (!send(controller.xname, controller.planned) && !is_waiting(controller.xname)))
+      start(std::move(controller), posts);
   for (auto& [xname, hint] : std::exchange(early_hints_, {}))
     if (plan_is_stale_ || plan_->at(xname) != nullptr)
       on(std::move(hint));
@@ -96,33 +103,61 @@ void supervision::on(roster_loaded loaded) {
   load_roster();
 }
 
+void supervision::start(saved_controller saved, const posts& now) {
+  auto errands = errands_.open_for(saved.xname);
+  if (residences_.begin(saved, now))
+    errands.emplace_back(saved.xname, errand{errand::kind::recheck});
+  do_.start_controller(std::move(saved));
+  deliver(std::move(errands));
+}
+
+bool supervision::send(const std::string& controller, controller_input message) {
+  residences_.note(controller, message);
+  return do_.to_controller(controller, std::move(message));
+}
+
+/// A visit that is under way is dropped, and made again from the new place.
+void supervision::on(posts_changed /*moved*/) {
+  for (const auto& controller : residences_.displace(do_.present_posts())) {
+    do_.stop_actor(controller);
+    turns_.forget(controller);
+  }
+  load_roster();
+}
+
 void supervision::on(controller_says said) {
-  if (const auto* wanted = std::get_if<wish>(&said.notice))
+  if (!residences_.is_alive(said.controller, said.life))
+    return;
+  if (const auto* wanted = std::get_if<wish>(&said.notice)) {
+    residences_.note(said.controller, *wanted);
     turns_.take(said.controller, *wanted);
-  else if (const auto* report = std::get_if<visit_report>(&said.notice))
+  } else if (const auto* report = std::get_if<visit_report>(&said.notice)) {
     deliver(errands_.close(said.controller, *report,
                            [this](const std::string& xname) { return controllers_within(xname); }));
-  else
+  } else {
     pass_on(said.controller, std::get<tell_node>(std::move(said.notice)));
+  }
 }
 
 void supervision::pass_on(const std::string& controller, tell_node told) {
   if (!do_.to_node(told.node, std::move(told.news)))
-    do_.to_controller(controller, node_answer{told.node, fail(error_kind::unavailable,
-                                                              "its actor is not running")});
+    send(controller,
+         node_answer{told.node, fail(error_kind::unavailable, "its actor is not running")});
 }
 
 void supervision::on(node_answer answer) {
   const std::string controller{parent_of(answer.node)};
-  do_.to_controller(controller, std::move(answer));
+  send(controller, std::move(answer));
 }
 
 void supervision::on(controller_hint hint) {
-  if (!do_.to_controller(hint.xname, hint) && hint.what != controller_hint::kind::changed)
+  if (!send(hint.xname, hint) && hint.what != controller_hint::kind::changed)
     early_hints_[hint.xname] = std::move(hint);
 }
 
 void supervision::on(const actor_failed& failed) {
+  if (failed.life && !residences_.is_alive(failed.xname, *failed.life))
+    return;
   lose(failed.xname, "its actor has failed, and will start again");
   auto& history = failures_[failed.xname];
   history.last = now_;
@@ -133,6 +168,7 @@ void supervision::on(const actor_failed& failed) {
 
 void supervision::lose(const std::string& xname, const std::string& fault) {
   do_.stop_actor(xname);
+  residences_.end(xname, false);
   turns_.forget(xname);
   errands_.abandon(xname, fault);
   if (type_of(xname) == xname_type::node)
@@ -147,7 +183,7 @@ void supervision::on(errand_request request) {
 
 void supervision::deliver(errand_book::addressed errands) {
   for (auto& [controller, asked] : errands)
-    if (!do_.to_controller(controller, std::move(asked)))
+    if (!send(controller, std::move(asked)) && !residences_.moving().contains(controller))
       errands_.abandon(controller, "its actor is not running");
 }
 

@@ -1,12 +1,12 @@
 // The hardware supervisor's decisions: which actors exist, whose turn it is, where a message goes,
-// and when a failed actor starts again from its stored record.
+// and when an actor that has failed or moved starts again from its stored record.
 #pragma once
 
 #include <map>
 #include <variant>
 
 #include "actors/hardware/rules/errand_book.hpp"
-#include "actors/hardware/rules/roster.hpp"
+#include "actors/hardware/rules/residences.hpp"
 #include "actors/hardware/rules/turns.hpp"
 #include "storage/writer.hpp"
 
@@ -25,11 +25,14 @@ struct roster_loaded {
 /// From a controller's actor.
 struct controller_says {
   std::string controller;
+  std::uint64_t life = 0;
   controller_notice notice;
 };
 /// An actor has ended without being asked to.
 struct actor_failed {
   std::string xname;
+  /// For one on a worker, which may have been stopped since.
+  std::optional<std::uint64_t> life;
 };
 /// From the API. It waits until the actors follow the plan in which the names were resolved.
 struct errand_request {
@@ -45,7 +48,7 @@ struct status_request {
 
 using supervisor_input =
     std::variant<tick, records_changed, roster_loaded, controller_says, node_answer,
-                 controller_hint, actor_failed, errand_request, status_request>;
+                 controller_hint, actor_failed, posts_changed, errand_request, status_request>;
 
 /// A node's record has a new version, which may not be the actor's own work.
 struct node_changed {
@@ -76,6 +79,7 @@ class supervisor_effects {
   virtual bool to_node(const std::string& xname, node_input message) = 0;
   virtual bool to_controller(const std::string& xname, controller_input message) = 0;
   virtual std::size_t actor_count() const = 0;
+  virtual posts present_posts() { return {}; }
 };
 
 class supervision {
@@ -99,9 +103,12 @@ class supervision {
   void on(node_answer answer);
   void on(controller_hint hint);
   void on(const actor_failed& failed);
+  void on(posts_changed moved);
   void on(errand_request request);
   void on(const status_request& request);
 
+  void start(saved_controller saved, const posts& now);
+  bool send(const std::string& controller, controller_input message);
   void pass_on(const std::string& controller, tell_node told);
   void deliver(errand_book::addressed errands);
   void lose(const std::string& xname, const std::string& fault);
@@ -112,6 +119,7 @@ class supervision {
   instant now_;
   turns turns_{visits_at_once};
   errand_book errands_;
+  residences residences_;
 
   std::shared_ptr<const storage::plan_index> plan_;
   bool plan_is_stale_ = true;
@@ -129,7 +137,7 @@ class supervision {
     std::optional<instant> restart;
   };
   std::map<std::string, failure_history> failures_;
-  /// Those whose records the roster that is being loaded will bring.
+  /// Those that have failed, and whose records the roster that is being loaded will bring.
   std::vector<std::string> restarting_;
   std::uint64_t restarts_ = 0;
 };

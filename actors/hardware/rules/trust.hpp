@@ -37,6 +37,18 @@ struct access {
   std::vector<login_source> sources;
   /// Set if the first of the logins is the one that the discovery image was given.
   std::optional<credential_record> first_login;
+
+  static void fields(auto& self, auto&& field) {
+    field("needs_contact", self.needs_contact);
+    field("waits_for_operator", self.waits_for_operator);
+    field("pin", self.pin);
+    field("trusted", self.trusted);
+    field("new_key", self.new_key);
+    field("basis", self.basis);
+    field("logins", self.logins);
+    field("sources", self.sources);
+    field("first_login", self.first_login);
+  }
 };
 
 /// Reads only. `shown` is the key that the peer has just shown, if it was asked.

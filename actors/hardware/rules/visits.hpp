@@ -40,6 +40,13 @@ struct recorded_visit {
   rechecks others;
   std::optional<std::string> placed_origin;
   inventory in_band;
+
+  static void fields(auto& self, auto&& field) {
+    field("record", self.record);
+    field("others", self.others);
+    field("placed_origin", self.placed_origin);
+    field("in_band", self.in_band);
+  }
 };
 
 result<recorded_visit> record_visit(storage::transaction& change, const std::string& controller,

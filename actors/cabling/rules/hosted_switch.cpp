@@ -1,0 +1,72 @@
+#include "actors/cabling/rules/hosted_switch.hpp"
+
+namespace muster::cabling {
+namespace {
+
+struct start {
+  std::int64_t interval_us = 0;
+
+  static void fields(auto& self, auto&& field) { field("interval_us", self.interval_us); }
+};
+
+class hosted_switch {
+ public:
+  hosted_switch(const std::string& xname, start from, actor_site site)
+      : xname_{xname},
+        site_{std::move(site)},
+        machine_{xname, std::chrono::microseconds{from.interval_us}} {
+    handle(alarm{});
+  }
+
+  void hear(const to_hosted_switch& said) {
+    if (said.stored)
+      return handle(reading_stored{switch_news{.status = *said.stored}});
+    if (!said.target)
+      return handle(poke{said.is_trusted});
+    site_.call({.task = device_task::read_switch, .xname = xname_, .to_switch = said.target},
+               [this](device_answer got) {
+                 site_.to_hub(encode(got.fault ? from_hosted_switch{.fault = got.fault}
+                                               : from_hosted_switch{std::move(got.ports)}));
+               });
+  }
+
+ private:
+  /// The hub makes the report, since it has the news.
+  void handle(switch_input input) {
+    const auto now = site_.now();
+    const auto effects = machine_.handle(std::move(input), now);
+    if (effects.wake_at)
+      site_.after(std::chrono::ceil<std::chrono::milliseconds>(*effects.wake_at - now),
+                  [this] { handle(alarm{}); });
+    if (effects.read)
+      site_.to_hub(encode(from_hosted_switch{}));
+  }
+
+  std::string xname_;
+  actor_site site_;
+  switch_machine machine_;
+};
+
+}  // namespace
+
+outlet host_switch(const actor_order& order, actor_site site) {
+  const auto actor = std::make_shared<hosted_switch>(
+      order.xname, decode_or_fail<start>(order.start), std::move(site));
+  return
+      [actor](const std::string& bytes) { actor->hear(decode_or_fail<to_hosted_switch>(bytes)); };
+}
+
+actor_order order_for(const std::string& xname, std::uint64_t generation,
+                      std::chrono::microseconds interval) {
+  return {std::string{hosted_kind}, xname, generation, encode(start{interval.count()})};
+}
+
+std::string pack(const to_hosted_switch& message) {
+  return encode(message);
+}
+
+result<from_hosted_switch> read_from_hosted_switch(std::string_view bytes) {
+  return decode<from_hosted_switch>(bytes);
+}
+
+}  // namespace muster::cabling
