@@ -39,42 +39,6 @@ switch_actor::behavior_type run_switch(switch_actor::pointer self, const std::st
   }};
 }
 
-cluster::remote_handlers hearing_of(const std::string& xname, const supervisor_actor& supervisor,
-                                    request_performer* performer) {
-  /// The actor has one request outstanding.
-  struct reading {
-    instant began;
-    std::string ip;
-  };
-  const auto failed = [=](const std::string& why) {
-    log::warn("the actor of {} has failed on its worker: {}", xname, why);
-    tell(supervisor, actor_failed{xname});
-  };
-  const auto heard = [=, last = std::make_shared<reading>()](const std::string& bytes,
-                                                             const outlet& answer) {
-    const auto done = [=](result<switch_news> stored) {
-      auto news = news_of(xname, std::move(stored));
-      const auto status = news.status;
-      tell(supervisor, switch_read{xname, last->began, std::move(news)});
-      answer(pack({.stored = status}));
-    };
-    auto said = read_from_hosted_switch(bytes);
-    if (!said)
-      return failed(said.error().message);
-    if (said->reading)
-      return performer->store(xname, last->ip, std::move(*said->reading), done);
-    if (said->fault)
-      return performer->store(xname, last->ip, std::unexpected{*said->fault}, done);
-    last->began = steady_now();
-    const auto pass_on = [=](const snmp::target& to) {
-      last->ip = to.address.host;
-      answer(pack({.target = to}));
-    };
-    performer->find(xname, pass_on, done);
-  };
-  return {heard, failed};
-}
-
 class supervisor final : public supervisor_actor::base, private supervisor_effects {
  public:
   supervisor(caf::actor_config& config, hub_context* hub, request_performer* performer)
@@ -128,8 +92,17 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
   posts present_posts() override { return hub_.present_posts(); }
 
   void host_switch(const std::string& xname, std::uint64_t generation) override {
-    hosted_[xname] = hub_.host_actor(order_for(xname, generation, hub_.config.switch_poll_interval),
-                                     hearing_of(xname, supervisor_actor{this}, &performer_));
+    const auto failed = [me = supervisor_actor{this}, xname](const std::string& why) {
+      log::warn("the actor of {} has failed on its worker: {}", xname, why);
+      tell(me, actor_failed{xname});
+    };
+    hosted_[xname] = hub_.host_actor(
+        order_for(xname, generation, hub_.config.switch_poll_interval),
+        hearing_of(xname,
+                   {std::bind_front(&request_performer::find, &performer_, xname),
+                    std::bind_front(&request_performer::store, &performer_, xname),
+                    [me = supervisor_actor{this}](switch_read read) { tell(me, std::move(read)); },
+                    failed, steady_now}));
   }
 
   void stop_switch(const std::string& xname) override {
@@ -143,7 +116,7 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
     if (const auto child = switches_.find(xname); child != switches_.end())
       tell(child->second, message);
     else if (const auto far = hosted_.find(xname); far != hosted_.end())
-      far->second.tell(pack({message.is_trusted}));
+      far->second.tell(pack(message));
   }
 
   void advance(claim_id id, claim asked, findings found) override {

@@ -151,10 +151,8 @@ result<welcome> reception::welcome_for(member_role role) const {
   return words;
 }
 
-/// A worker's authority ends before the hub would take it for lost, and before the hub's own does.
 void reception::take_beat(link_id link, guest& from, const member_beat& beat) {
-  const auto length = std::min<std::chrono::microseconds>(silence_limit(self_.lease) * 9 / 10,
-                                                          authority::remaining());
+  const auto length = authority_for(self_.lease, authority::remaining());
   send(link, {.granted = grant{beat.stamp, in_ms(length), hubs_, workers_.images(),
                                standbys_.is_in_step(from.name)}});
   if (from.role == member_role::worker)

@@ -107,9 +107,7 @@ class worker {
 
   bool is_in_force(const std::string& xname, std::uint64_t generation) {
     const std::scoped_lock lock{mutex_};
-    const auto own = generations_.find(std::string{cabinet_of(xname)});
-    return has_had_grant_ && authority::holds() && own != generations_.end() &&
-           own->second == generation;
+    return has_had_grant_ && authority::holds() && generation_of(generations_, xname) == generation;
   }
 
   void call_device(device_call call, device_reply reply) {
@@ -215,7 +213,7 @@ class worker {
   /// Each hosted actor has a copy.
   const std::shared_ptr<int> hosted_ = std::make_shared<int>();
   std::mutex mutex_;
-  std::map<std::string, std::uint64_t> generations_;
+  posts generations_;
 
   const redfish::options terms_ = terms_in(config_, line_.welcomed());
   controller_clients visits_ = controller_clients::for_visits(terms_);

@@ -76,8 +76,8 @@ posts workforce::present_posts() {
       }).value_or(false))
     rebalance();
   for (const auto& [name, one] : workers_)
-    if (const auto share = posts_.share_of(name); one.last.actors)
-      hosted.insert(share.begin(), share.end());
+    if (one.last.actors)
+      hosted.merge(posts_.share_of(name));
   return hosted;
 }
 
@@ -174,9 +174,9 @@ void workforce::delegate(open_call open) {
   if (!expected_.empty()) {
     held_.push_back(std::move(open));
   } else if (const auto found = workers_.find(name); found != workers_.end()) {
-    send_(found->second.link,
-          {.number = ++last_call_, .generation = generation, .call = open.call});
-    found->second.calls.emplace(last_call_, std::move(open));
+    hub_says order{.generation = generation, .call = open.call};
+    order.number = found->second.calls.enter(std::move(open));
+    send_(found->second.link, order);
   } else {
     lock.unlock();
     open.locally(std::move(open.call), std::move(open.reply));
@@ -189,10 +189,10 @@ void workforce::hear(const std::string& name, member_message message) {
   if (found == workers_.end())
     return;
   const auto link = found->second.link;
-  const auto open = found->second.calls.extract(message.answer ? message.call : 0);
+  const auto reply = found->second.calls.close(message.answer ? message.call : 0);
   lock.unlock();
-  if (open)
-    open.mapped().reply(std::move(*message.answer));
+  if (reply)
+    reply(std::move(*message.answer));
   if (!message.arrivals.empty())
     hub_.hear_agents(std::make_shared<std::vector<link_arrival>>(
         unfold_arrivals(message.arrivals, prefix_of(link))));
@@ -207,12 +207,7 @@ void workforce::lose(const std::string& name) {
   tell_health({link_arrival::kind::orphaned, "", prefix_of(gone.link)});
   rebalance();
   lock.unlock();
-  for (auto& [number, open] : gone.calls) {
-    if (open.call.task == device_task::reset)
-      open.reply({.sent = {receipt::kind::unknown, fmt::format("the worker {} was lost", name)}});
-    else
-      delegate(std::move(open));
-  }
+  gone.calls.lose(name, std::bind_front(&workforce::delegate, this));
 }
 
 std::vector<outgoing_frame> workforce::relay(std::vector<outgoing_frame> frames) {

@@ -1,11 +1,9 @@
 // The hub's use of its workers: it spreads the cabinets, and sends each actor, call and agent's
 // order to where it belongs.
-//
-// Invariant: a signal to a node goes to one worker once. If that worker is lost, its outcome is
-// unknown; any other call is made again elsewhere.
 #pragma once
 
 #include "actors/cluster/rules/assignments.hpp"
+#include "actors/cluster/rules/call_book.hpp"
 #include "actors/cluster/rules/members.hpp"
 #include "actors/support/subsystem.hpp"
 #include "runtime/cluster/mesh.hpp"
@@ -40,15 +38,10 @@ class workforce {
   void describe(const std::string& name, value& row) const;
 
  private:
-  struct open_call {
-    device_call call;
-    device_reply reply;
-    device_performer locally;
-  };
   struct worker {
     link_id link = 0;
     member_beat last;
-    std::map<std::uint64_t, open_call> calls;
+    call_book calls;
   };
 
   void delegate(open_call open);
@@ -76,7 +69,6 @@ class workforce {
   bool is_released_ = false;
   std::vector<open_call> held_;
   const sequence started_at_ = hub_.store.latest().seq();
-  std::uint64_t last_call_ = 0;
   sequence images_ = 1;
 };
 

@@ -9,6 +9,31 @@ struct start {
   static void fields(auto& self, auto&& field) { field("interval_us", self.interval_us); }
 };
 
+/// From the hub: a poke, unless it answers.
+struct to_hosted_switch {
+  bool is_trusted = false;
+  std::optional<snmp::target> target;
+  /// The reading is over, with or without a target.
+  std::optional<reach> stored;
+
+  static void fields(auto& self, auto&& field) {
+    field("is_trusted", self.is_trusted);
+    field("target", self.target);
+    field("stored", self.stored);
+  }
+};
+
+/// To the hub: a wish for the target, unless it has what came of it.
+struct from_hosted_switch {
+  std::optional<switch_reading> reading;
+  std::optional<failure> fault;
+
+  static void fields(auto& self, auto&& field) {
+    field("reading", self.reading);
+    field("fault", self.fault);
+  }
+};
+
 class hosted_switch {
  public:
   hosted_switch(const std::string& xname, start from, actor_site site)
@@ -61,12 +86,39 @@ actor_order order_for(const std::string& xname, std::uint64_t generation,
   return {std::string{hosted_kind}, xname, generation, encode(start{interval.count()})};
 }
 
-std::string pack(const to_hosted_switch& message) {
-  return encode(message);
+std::string pack(poke message) {
+  return encode(to_hosted_switch{message.is_trusted});
 }
 
-result<from_hosted_switch> read_from_hosted_switch(std::string_view bytes) {
-  return decode<from_hosted_switch>(bytes);
+cluster::remote_handlers hearing_of(const std::string& xname, const switch_liaison& hub) {
+  /// The actor has one request outstanding.
+  struct reading {
+    instant began;
+    std::string ip;
+  };
+  const auto heard = [=, last = std::make_shared<reading>()](const std::string& bytes,
+                                                             const outlet& answer) {
+    const auto done = [=](result<switch_news> stored) {
+      auto news = news_of(xname, std::move(stored));
+      const auto status = news.status;
+      hub.report({xname, last->began, std::move(news)});
+      answer(encode(to_hosted_switch{.stored = status}));
+    };
+    auto said = decode<from_hosted_switch>(bytes);
+    if (!said)
+      return hub.failed(said.error().message);
+    if (said->reading)
+      return hub.store(last->ip, std::move(*said->reading), done);
+    if (said->fault)
+      return hub.store(last->ip, std::unexpected{*said->fault}, done);
+    last->began = hub.now();
+    const auto pass_on = [=](const snmp::target& to) {
+      last->ip = to.address.host;
+      answer(encode(to_hosted_switch{.target = to}));
+    };
+    hub.find(pass_on, done);
+  };
+  return {heard, hub.failed};
 }
 
 }  // namespace muster::cabling

@@ -9,38 +9,24 @@ namespace muster::cabling {
 
 inline constexpr std::string_view hosted_kind = "switch";
 
-/// From the hub: a poke, unless it answers.
-struct to_hosted_switch {
-  bool is_trusted = false;
-  std::optional<snmp::target> target;
-  /// The reading is over, with or without a target.
-  std::optional<reach> stored;
-
-  static void fields(auto& self, auto&& field) {
-    field("is_trusted", self.is_trusted);
-    field("target", self.target);
-    field("stored", self.stored);
-  }
-};
-
-/// To the hub: a wish for the target, unless it has what came of it.
-struct from_hosted_switch {
-  std::optional<switch_reading> reading;
-  std::optional<failure> fault;
-
-  static void fields(auto& self, auto&& field) {
-    field("reading", self.reading);
-    field("fault", self.fault);
-  }
-};
-
 /// On the worker.
 outlet host_switch(const actor_order& order, actor_site site);
 
 /// On the hub.
 actor_order order_for(const std::string& xname, std::uint64_t generation,
                       std::chrono::microseconds interval);
-std::string pack(const to_hosted_switch& message);
-result<from_hosted_switch> read_from_hosted_switch(std::string_view bytes);
+std::string pack(poke message);
+
+/// What the hub does for one such actor. The first two are those of `request_performer`.
+struct switch_liaison {
+  using news_taker = std::function<void(result<switch_news>)>;
+
+  std::function<void(std::function<void(const snmp::target&)>, news_taker)> find;
+  std::function<void(std::string ip, std::expected<switch_reading, failure>, news_taker)> store;
+  std::function<void(switch_read)> report;
+  std::function<void(const std::string& why)> failed;
+  std::function<instant()> now;
+};
+cluster::remote_handlers hearing_of(const std::string& xname, const switch_liaison& hub);
 
 }  // namespace muster::cabling

@@ -72,8 +72,9 @@ const assignments::post& assignments::post_of(std::string_view cabinet) const {
   return found == posts_.end() ? on_the_hub : found->second;
 }
 
-std::map<std::string, std::uint64_t> assignments::share_of(std::string_view worker) const {
-  std::map<std::string, std::uint64_t> own;
+std::map<std::string, std::uint64_t, std::less<>> assignments::share_of(
+    std::string_view worker) const {
+  std::map<std::string, std::uint64_t, std::less<>> own;
   for (const auto& [cabinet, one] : posts_)
     if (one.worker == worker)
       own[cabinet] = one.generation;

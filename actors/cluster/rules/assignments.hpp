@@ -25,7 +25,7 @@ class assignments {
 
   const post& post_of(std::string_view cabinet) const;
   /// The generations of its cabinets.
-  std::map<std::string, std::uint64_t> share_of(std::string_view worker) const;
+  std::map<std::string, std::uint64_t, std::less<>> share_of(std::string_view worker) const;
 
  private:
   std::map<std::string, post, std::less<>> posts_;

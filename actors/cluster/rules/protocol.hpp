@@ -269,7 +269,7 @@ struct grant {
 
 struct assigned {
   /// By cabinet: all that the worker has from now on.
-  std::map<std::string, std::uint64_t> generations;
+  std::map<std::string, std::uint64_t, std::less<>> generations;
 
   static void fields(auto& self, auto&& field) { field("generations", self.generations); }
 };
@@ -315,9 +315,16 @@ result<hub_says> read_hub_says(std::string_view bytes);
 ssdp_news news_of(const announcement& heard);
 announcement announcement_of(const ssdp_news& news);
 
-/// So long a silence ends a link. A worker's authority is shorter still.
+/// So long a silence ends a link.
 inline std::chrono::milliseconds silence_limit(const lease_terms& lease) {
   return std::chrono::milliseconds{lease.seconds * 1000 * 7 / 10};
+}
+
+/// From a beat's stamp on. It ends before the hub would take the worker for lost, and before the
+/// hub's own authority does.
+inline std::chrono::microseconds authority_for(const lease_terms& lease,
+                                               std::chrono::microseconds hubs_own) {
+  return std::min<std::chrono::microseconds>(silence_limit(lease) * 9 / 10, hubs_own);
 }
 
 }  // namespace muster::cluster
