@@ -2,9 +2,10 @@
 // images, and no request makes it read or write the store.
 #pragma once
 
-#include "actors/boot/catalog.hpp"
 #include "actors/boot/image_store.hpp"
 #include "actors/boot/lease_watch.hpp"
+#include "actors/boot/rules/catalog.hpp"
+#include "actors/support/subsystem.hpp"
 #include "runtime/http/server.hpp"
 
 namespace muster::boot {

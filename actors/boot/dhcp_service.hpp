@@ -2,10 +2,11 @@
 // own. Invariant: dnsmasq is not started, and no file is written, from a catalog that is half read.
 #pragma once
 
-#include "actors/boot/catalog.hpp"
 #include "actors/boot/dnsmasq.hpp"
 #include "actors/boot/lease_watch.hpp"
+#include "actors/boot/rules/catalog.hpp"
 #include "actors/boot/rules/host_files.hpp"
+#include "actors/support/subsystem.hpp"
 
 namespace muster::boot {
 

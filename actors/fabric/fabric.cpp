@@ -15,7 +15,6 @@
 namespace muster::fabric {
 namespace {
 
-using forgetting = sweep_wish::forgetting;
 using swept_subnets = result<std::vector<std::shared_ptr<const subnet>>>;
 
 /// For the calls that wait for sweeps.

@@ -7,18 +7,13 @@
 #include <future>
 #include <thread>
 
-#include "actors/fabric/rules/memory.hpp"
-#include "actors/fabric/rules/ties.hpp"
+#include "actors/fabric/rules/subnet_watch.hpp"
 #include "actors/fabric/switch_actors.hpp"
 #include "actors/support/subsystem.hpp"
-#include "config/fabric/files.hpp"
-#include "messages/fabric/sweep.hpp"
 
 namespace muster::fabric {
 
 struct sweep_wish {
-  enum class forgetting { nothing, missing_links, all };
-
   forgetting forgets = forgetting::nothing;
   /// Writes OpenSM's file and reads the key tables, even if no partition is left.
   bool keeps_partitions = false;
@@ -38,7 +33,7 @@ class subnet_keeper {
   /// A heavy sweep that begins after this call. Wishes that wait together share one.
   std::shared_future<swept_subnet> sweep(sweep_wish wish);
   /// From the journal's thread.
-  void hear(const std::vector<storage::record_change>& changes);
+  void hear(const std::vector<storage::record_change>& changes) { watch_.hear(changes); }
   value status() const;
 
  private:
@@ -51,8 +46,7 @@ class subnet_keeper {
   void run(const std::stop_token& stop);
   bool has_changed(const std::stop_token& stop);
   swept_subnet sweep_heavily(sweep_wish wish, const std::stop_token& stop);
-  subnet absorb(subnet scan, sweep_wish wish, const storage::snapshot& view);
-  findings judge(const subnet& net, const storage::snapshot& view);
+  void read_names();
   result<> keep_partitions(const subnet& net, const storage::snapshot& view,
                            const std::stop_token& stop);
   void note_sweep(std::optional<double>& seconds, instant began, const std::string& fault);
@@ -60,27 +54,16 @@ class subnet_keeper {
   hub_context& hub_;
   const fabric_settings& config_;
   subnet_settings where_;
-  std::vector<std::string> managers_;
-  instant started_ = std::chrono::steady_clock::now();
+  subnet_watch watch_;
 
   // For the thread alone.
-  std::optional<subnet> known_;
-  std::vector<lookout> lookouts_;
-  guid_owners owners_;
   name_map names_;
   std::string names_fault_;
   std::string partitions_fault_;
   std::unique_ptr<switch_actors> switches_;
-  settling settling_;
-  /// The findings from before this start that rest on counters, whose history is lost.
-  findings inherited_;
-  instant heavy_due_;
   /// At first too, since the hub may have died between writing the file and telling OpenSM.
   bool owes_reload_ = true;
 
-  std::atomic<bool> are_ties_stale_ = true;
-  std::atomic<bool> misses_links_ = false;
-  std::atomic<bool> has_node_news_ = false;
   std::atomic<bool> is_partial_ = false;
   std::atomic<bool> has_adapter_ = true;
 

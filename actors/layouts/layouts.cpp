@@ -1,9 +1,13 @@
 #include "actors/layouts/layouts.hpp"
 
-#include "actors/layouts/keeper.hpp"
+#include <condition_variable>
+#include <thread>
+
+#include "actors/layouts/rules/keeper.hpp"
 #include "actors/layouts/rules/loading.hpp"
 #include "actors/layouts/rules/updates.hpp"
 #include "config/files.hpp"
+#include "runtime/process/log.hpp"
 #include "storage/queries/layout_views.hpp"
 
 namespace muster::layouts {
@@ -73,16 +77,89 @@ reply recompute_then_get(workbench& bench, const api_call& call) {
   return settled ? get() : pass(settled);
 }
 
+/// The keeper has a thread, since a load may take seconds. Any thread may call this, and no call
+/// blocks.
+class keeper_thread {
+ public:
+  explicit keeper_thread(hub_context& hub)
+      : store_{hub.store},
+        journal_{hub.journal},
+        rules_{hub.config, [](const std::string& text) { log::warn("{}", text); }} {}
+
+  void start() {
+    const std::scoped_lock lock{mutex_};
+    rules_.start(store_.latest());
+    thread_ = std::jthread{[this](const std::stop_token& stop) { work(stop); }};
+  }
+  /// Requests that have not been begun are dropped.
+  void stop() { thread_ = {}; }
+
+  bool wants_samples() const { return rules_.wants_samples(); }
+  void submit(request asked) {
+    add([&] { rules_.submit(std::move(asked)); });
+  }
+  void take_samples(std::vector<power_sample> samples) {
+    add([&] { rules_.take_samples(std::move(samples)); });
+  }
+  void hear(const std::vector<storage::record_change>& changes) {
+    add([&] { rules_.hear(changes); });
+  }
+
+ private:
+  void add(const auto& news) {
+    const std::scoped_lock lock{mutex_};
+    const bool had_samples = rules_.has_samples();
+    news();
+    if (rules_.has_requests() || had_samples != rules_.has_samples())
+      wake_.notify_one();
+  }
+
+  void commit(std::vector<request> batch) {
+    auto round = rules_.decide(std::move(batch), store_.latest());
+    auto stored = round.writes ? result<>{} : pass(round.writes);
+    if (stored && !round.writes->empty())
+      stored = journal_.update_and_wait<void>("", [&](storage::transaction& change) {
+        for (const auto& write : *round.writes)
+          write(change);
+        return result<>{};
+      });
+    rules_.finish(std::move(round), stored, store_.latest(), std::chrono::steady_clock::now());
+  }
+
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock{mutex_};
+    const auto has_requests = [this] { return rules_.has_requests(); };
+    while (!stop.stop_requested()) {
+      if (auto batch = rules_.next_requests(std::chrono::steady_clock::now()); !batch.empty()) {
+        lock.unlock();
+        commit(std::move(batch));
+        lock.lock();
+      } else if (rules_.has_samples()) {
+        wake_.wait_until(lock, stop, rules_.next_sampling(), has_requests);
+      } else {
+        wake_.wait(lock, stop, [&] { return has_requests() || rules_.has_samples(); });
+      }
+    }
+  }
+
+  const storage::store& store_;
+  storage::journal& journal_;
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  keeper rules_;
+  std::jthread thread_;
+};
+
 class layouts_subsystem final : public subsystem {
  public:
   explicit layouts_subsystem(hub_context& hub)
-      : hub_{hub}, keeper_{std::make_shared<keeper>(hub.store, hub.journal, hub.config)} {}
+      : hub_{hub}, keeper_{std::make_shared<keeper_thread>(hub)} {}
 
   result<> start() override {
     // They share the keeper, since a poll may end while the subsystems are being destroyed.
-    hub_.wants_power_samples = std::bind_front(&keeper::wants_samples, keeper_);
-    hub_.send_power_samples = std::bind_front(&keeper::take_samples, keeper_);
-    hub_.journal.listen(std::bind_front(&keeper::hear, keeper_));
+    hub_.wants_power_samples = std::bind_front(&keeper_thread::wants_samples, keeper_);
+    hub_.send_power_samples = std::bind_front(&keeper_thread::take_samples, keeper_);
+    hub_.journal.listen(std::bind_front(&keeper_thread::hear, keeper_));
     using enum role;
     hub_.routes.insert(
         hub_.routes.end(),
@@ -131,7 +208,7 @@ class layouts_subsystem final : public subsystem {
   }
 
   hub_context& hub_;
-  std::shared_ptr<keeper> keeper_;
+  std::shared_ptr<keeper_thread> keeper_;
 };
 
 }  // namespace

@@ -1,22 +1,23 @@
-#include "actors/boot/catalog.hpp"
+#include "actors/boot/rules/catalog.hpp"
 
 #include <algorithm>
 
 #include "actors/boot/rules/entry_changes.hpp"
-#include "messages/event.hpp"
+#include "messages/hardware.hpp"
 #include "messages/interfaces.hpp"
+#include "messages/placement.hpp"
 
 namespace muster::boot {
 
 result<> catalog::start() {
   const auto loaded = storage::guarded([this] {
-    load_plan(hub_.store.latest());
+    load_plan(do_.latest());
     load_table();
     return result<>{};
   });
   if (!loaded)
     return pass(loaded);
-  hub_.journal.listen([this](const auto& changes) { hear(changes); });
+  do_.listen([this](const auto& changes) { hear(changes); });
   const std::scoped_lock lock{backlog_mutex_};
   backlog_.everything = true;
   schedule();
@@ -61,7 +62,7 @@ void catalog::hear(const std::vector<storage::record_change>& changes) {
 
 void catalog::schedule() {
   if (!std::exchange(is_scheduled_, true))
-    thread_.post([this] { catch_up(); });
+    do_.post([this] { catch_up(); });
 }
 
 void catalog::catch_up() {
@@ -76,7 +77,7 @@ void catalog::catch_up() {
     return result<>{};
   });
   if (!loaded)
-    log::warn("boot scripts and DHCP may be out of date: {}", loaded.error().message);
+    do_.warn("boot scripts and DHCP may be out of date: " + loaded.error().message);
   lock.lock();
   is_loading_ = false;
   backlog_.everything = backlog_.everything || !loaded;
@@ -86,7 +87,7 @@ void catalog::catch_up() {
 }
 
 void catalog::load(backlog work) {
-  const auto view = hub_.store.latest();
+  const auto view = do_.latest();
   if (work.everything) {
     for (auto [table, keys] : {std::pair{inventory::table, &work.inventories},
                                std::pair{placement_record::table, &work.placements},
@@ -107,30 +108,26 @@ void catalog::load(backlog work) {
 
 void catalog::load_plan(const storage::snapshot& view) {
   auto planned = std::make_shared<const planned_macs>(view.plan());
-  discovery_ranges ranges{hub_.config.discovery_networks, planned->plan->content().networks};
+  discovery_ranges ranges{discovery_networks_, planned->plan->content().networks};
   if (!ranges.unknown_names.empty() && ranges.unknown_names != contents_.discovery.unknown_names)
-    log::warn("[boot] discovery_networks names what the plan lacks: {}",
-              join(ranges.unknown_names, ", "));
+    do_.warn("[boot] discovery_networks names what the plan lacks: " +
+             join(ranges.unknown_names, ", "));
   const std::scoped_lock lock{contents_mutex_};
   contents_.macs.use(std::move(planned));
   contents_.discovery = std::move(ranges);
 }
 
 void catalog::load_table() {
-  auto table = std::make_shared<const storage::boot_table>(hub_.store.latest());
+  auto table = std::make_shared<const storage::boot_table>(do_.latest());
   const auto is_orphan = [this](const auto& entry) {
     return level_in(entry.first) == boot_level::node &&
            contents_.macs.plan().at(target_in(entry.first)) == nullptr;
   };
   if (std::ranges::any_of(table->entries(), is_orphan)) {
-    const auto followed = hub_.journal.update_and_wait<bool>(std::string{by_the_hub},
-                                                             [](storage::transaction& change) {
-                                                               follow_plan(change);
-                                                               return true;
-                                                             });
+    const auto followed = do_.commit_and_wait(follow_plan);
     if (!followed)
-      log::warn("boot entries could not follow the plan: {}", followed.error().message);
-    table = std::make_shared<const storage::boot_table>(hub_.store.latest());
+      do_.warn("boot entries could not follow the plan: " + followed.error().message);
+    table = std::make_shared<const storage::boot_table>(do_.latest());
   }
   const std::scoped_lock lock{contents_mutex_};
   contents_.table.swap(table);

@@ -1,16 +1,31 @@
-// What the boot service and DHCP know, in memory, following the journal on a thread of its own.
-// Invariant: a task given to `when_current` sees every commit that was acknowledged before.
+// What the boot service and DHCP know, in memory, following the journal on a thread that it is
+// lent. Invariant: a task given to `when_current` sees every commit that was acknowledged before.
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <set>
 #include <shared_mutex>
 
 #include "actors/boot/rules/mac_index.hpp"
 #include "actors/boot/rules/scripts.hpp"
-#include "actors/support/subsystem.hpp"
-#include "messages/worker_pool.hpp"
+#include "storage/writer.hpp"
 
 namespace muster::boot {
+
+class catalog_effects {
+ public:
+  using listener = std::function<void(const std::vector<storage::record_change>&)>;
+
+  virtual ~catalog_effects() = default;
+  virtual storage::snapshot latest() const = 0;
+  /// It is told of each commit before that is acknowledged.
+  virtual void listen(listener hear) = 0;
+  /// To the catalog's thread.
+  virtual void post(std::function<void()> task) = 0;
+  virtual result<> commit_and_wait(std::function<void(storage::transaction&)> decide) = 0;
+  virtual void warn(const std::string& text) = 0;
+};
 
 class catalog {
  public:
@@ -21,12 +36,11 @@ class catalog {
   };
   using reader = std::function<void(const contents&)>;
 
-  explicit catalog(hub_context& hub) : hub_{hub} {}
+  catalog(catalog_effects& effects, std::vector<std::string> discovery_networks)
+      : do_{effects}, discovery_networks_{std::move(discovery_networks)} {}
 
   /// Inventories are read afterwards, so that a large store does not hold up the hub's start.
   result<> start();
-  /// Tasks that still wait are dropped.
-  void stop() { thread_.stop(); }
 
   /// Runs the task at once, or on the catalog's thread after it has caught up. The queue's bound is
   /// that of its callers: a connection has one request outstanding.
@@ -54,7 +68,8 @@ class catalog {
   void load_table();
   bool load_macs(const storage::snapshot& view, const backlog& work);
 
-  hub_context& hub_;
+  catalog_effects& do_;
+  std::vector<std::string> discovery_networks_;
 
   mutable std::shared_mutex contents_mutex_;
   contents contents_;
@@ -65,8 +80,6 @@ class catalog {
   std::vector<reader> waiting_;
   bool is_scheduled_ = false;
   bool is_loading_ = false;
-
-  worker_pool thread_{1};
 };
 
 }  // namespace muster::boot
