@@ -25,8 +25,10 @@ struct plan_loaded {
   std::shared_ptr<const locator> plan;
   std::uint64_t revision = 0;
 };
-/// The journal has taken the last changes.
-struct stored {};
+/// The journal has answered the last changes.
+struct stored {
+  bool is_refused = false;
+};
 
 using input = std::variant<tick, heard, plan_loaded, stored>;
 using discovery_actor = actor_of<input>;
@@ -69,8 +71,10 @@ struct discovery_subsystem final : subsystem {
       if (loaded->revision > revision)
         known.use(loaded->plan, now);
       revision = std::max(revision, loaded->revision);
-    } else if (std::holds_alternative<stored>(message)) {
+    } else if (const auto* answer = std::get_if<stored>(&message)) {
       is_storing = false;
+      if (answer->is_refused)
+        known.take_back();
     } else {
       self->delayed_send(self, tick_interval, envelope<input>{tick{}});
       known.expire(now);
@@ -90,7 +94,7 @@ struct discovery_subsystem final : subsystem {
           store_unexpected(change, changes);
           return result<>{};
         },
-        [me = discovery_actor{self}](const result<>&, sequence) { tell(me, stored{}); });
+        [me = discovery_actor{self}](const result<>& done, sequence) { tell(me, stored{!done}); });
   }
 
   void follow_plan() {

@@ -98,6 +98,21 @@ BOOST_AUTO_TEST_CASE(strangers_and_claims_from_outside_are_listed_and_not_adopte
   BOOST_TEST(unexpected().items().empty());
 }
 
+BOOST_AUTO_TEST_CASE(changes_that_the_journal_refuses_are_stored_later) {
+  hear(alive("gone", "203.0.113.1"));
+  BOOST_TEST(unexpected().items().size() == 1U);
+  known.expire(now += 60s);
+  hear(alive("staying", "203.0.113.2"));
+  hear(alive("passing", "203.0.113.3"));
+  BOOST_TEST(known.take_changes(now).size() == 3U);
+  hear({.alive = false, .source = "203.0.113.3", .uuid = "uuid-passing"});
+  known.take_back();
+  hear(alive("staying", "203.0.113.2"));
+  const auto listed = unexpected();
+  BOOST_TEST(listed.items().size() == 1U);
+  BOOST_TEST(to_json(listed).contains("203.0.113.2"));
+}
+
 BOOST_AUTO_TEST_CASE(show_says_why_a_controllers_announcement_was_not_taken) {
   const auto reason = [&] {
     unexpected();

@@ -113,16 +113,30 @@ void announcers::note(const std::string& address, std::optional<unexpected_recor
 
 unexpected_changes announcers::take_changes(instant now) {
   unexpected_changes taken;
+  replaced_.clear();
   // Each change puts `paid_until_` later, and credit builds up only to a whole list's worth.
   paid_until_ = std::max(paid_until_, now - change_interval * static_cast<int>(max_unexpected));
   for (; !unstored_.empty() && paid_until_ < now; paid_until_ += change_interval) {
     const auto& [address, record] = *taken.insert(unstored_.extract(unstored_.begin())).position;
-    if (record)
-      listed_[address] = *record;
-    else
-      listed_.erase(address);
+    replaced_[address] = relist(address, record);
   }
   return taken;
+}
+
+void announcers::take_back() {
+  for (const auto& [address, stored] : std::exchange(replaced_, {})) {
+    const auto taken = relist(address, stored);
+    const auto newer = unstored_.find(address);
+    note(address, newer == unstored_.end() ? taken : newer->second);
+  }
+}
+
+std::optional<unexpected_record> announcers::relist(
+    const std::string& address, const std::optional<unexpected_record>& record) {
+  auto before = listed_.extract(address);
+  if (record)
+    listed_[address] = *record;
+  return before ? std::optional{std::move(before.mapped())} : std::nullopt;
 }
 
 void store_unexpected(storage::transaction& change, const unexpected_changes& changes) {

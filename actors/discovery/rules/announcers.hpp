@@ -37,6 +37,8 @@ class announcers {
   std::vector<controller_hint> take_hints() { return std::exchange(hints_, {}); }
   /// What is to be stored now.
   unexpected_changes take_changes(instant now);
+  /// The changes that were taken last could not be stored, and are due again.
+  void take_back();
 
  private:
   struct entry {
@@ -51,6 +53,9 @@ class announcers {
   void leave(const announcement& heard);
   void drop(const std::string& address, bool tells_controller);
   void note(const std::string& address, std::optional<unexpected_record> record);
+  /// Returns what was listed.
+  std::optional<unexpected_record> relist(const std::string& address,
+                                          const std::optional<unexpected_record>& record);
 
   std::shared_ptr<const locator> plan_;
   std::map<std::string, entry> by_address_;
@@ -60,6 +65,8 @@ class announcers {
   std::map<std::string, unexpected_record> listed_;
   /// Where the list should differ from `listed_`.
   unexpected_changes unstored_;
+  /// What `listed_` had before the changes that were taken last.
+  unexpected_changes replaced_;
   instant paid_until_ = instant::min();
 };
 
