@@ -3,6 +3,10 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "actors/layouts/rules/keeper.hpp"
+#include "actors/layouts/rules/loading.hpp"
+#include "messages/hardware.hpp"
+#include "storage/journal.hpp"
 #include "tests/end_to_end/real_room.hpp"
 
 using namespace muster;
@@ -35,6 +39,73 @@ struct metered_room : real_room {
   std::ptrdiff_t count(const std::string& type) {
     return std::ranges::count_if(events(), [&](const value& one) { return one["type"] == type; });
   }
+};
+
+/// The keeper without a hub, and one node that draws 300 W.
+struct kept_layout {
+  kept_layout() {
+    commit([](storage::transaction& change) {
+      change.put(node, location{node});
+      change.put("plan", revision_record{1});
+      change.put(node, node_record{state::on});
+    });
+    rules->submit({"ada", true,
+                   [](layouts::workbench& bench) {
+                     return to_json(load_layout(bench, {"power", {{}}, true}).value());
+                   },
+                   [](const auto&) {}});
+    while (rules->has_requests())
+      run_round();
+    rules->take_samples({{node, 300, true}});
+    run_round();
+  }
+
+  void commit(const layouts::step& write) {
+    journal
+        .update_and_wait<void>("ada",
+                               [&](storage::transaction& change) {
+                                 write(change);
+                                 change.emit("test", node, {});
+                                 return result<>{};
+                               })
+        .value();
+  }
+
+  void pull() {
+    commit([](storage::transaction& change) { change.erase<node_record>(node); });
+    rules->hear({{std::string{node_record::table}, node}});
+  }
+
+  void restart() {
+    rules.emplace(config, [](const auto&) {}).start(store->latest());
+  }
+
+  void run_round(const result<>& stored = {}) {
+    auto batch = rules->next_requests(now += std::chrono::minutes{1});
+    BOOST_REQUIRE(!batch.empty());
+    auto round = rules->decide(std::move(batch), store->latest());
+    if (stored)
+      commit([&](storage::transaction& change) {
+        for (const auto& write : *round.writes)
+          write(change);
+      });
+    rules->finish(std::move(round), stored, store->latest(), now);
+  }
+
+  long double watts() const {
+    const auto power = storage::read_layout(store->latest(), "power").value();
+    return layouts::as_number(
+        power.state->get({*power.find(node), *power.state->keys().find("CurrentPower")}));
+  }
+
+  static constexpr const char* node = "x1c0s1b0n0";
+  scratch_dir dir;
+  std::unique_ptr<storage::store> store =
+      storage::store::open(dir.path(), storage::store::access::write).value();
+  storage::journal journal{*store};
+  settings config;
+  std::optional<layouts::keeper> rules{std::in_place, config, [](const auto&) {}};
+  instant now;
 };
 
 }  // namespace
@@ -100,6 +171,22 @@ BOOST_AUTO_TEST_CASE(a_node_that_is_pulled_on_standby_draws_nothing) {
   await_total(2120);
   sim("pull x1000c0s0");
   await_total(2100);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_node_that_is_pulled_while_the_disk_is_full_draws_nothing, kept_layout) {
+  pull();
+  run_round(fail(error_kind::unavailable, "the disk is full"));
+  BOOST_TEST(watts() == 300);
+  run_round();
+  BOOST_TEST(watts() == 0);
+  BOOST_TEST(!rules->has_samples());
+}
+
+BOOST_FIXTURE_TEST_CASE(a_node_that_is_pulled_just_before_a_crash_draws_nothing, kept_layout) {
+  pull();
+  restart();
+  run_round();
+  BOOST_TEST(watts() == 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_budget_holds_while_the_automatic_update_is_off) {

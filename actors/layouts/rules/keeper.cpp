@@ -11,6 +11,18 @@ namespace {
 
 constexpr std::size_t max_requests_in_a_commit = 256;
 
+/// As samples of 0 W. A node that has never been seen is not among them.
+std::vector<power_sample> removed_nodes(const storage::snapshot& view) {
+  std::vector<power_sample> samples;
+  const auto plan = view.plan();
+  for (const auto& place : plan->content().locations)
+    if (storage::is_node(place))
+      if (const auto record = view.find(node_record::table, place.xname);
+          record.version != 0 && record.bytes.empty())
+        samples.push_back({place.xname});
+  return samples;
+}
+
 }  // namespace
 
 request keeper::own_request(std::function<void(workbench&)> work) const {
@@ -28,7 +40,7 @@ request keeper::own_request(std::function<void(workbench&)> work) const {
 }
 
 void keeper::start(const storage::snapshot& view) {
-  wants_samples_ = !storage::power_layout_names(view).empty();
+  misses_removals_ = wants_samples_ = !storage::power_layout_names(view).empty();
 }
 
 void keeper::take_samples(std::vector<power_sample> samples) {
@@ -47,8 +59,9 @@ void keeper::hear(const std::vector<storage::record_change>& changes) {
 }
 
 request keeper::sampling() {
-  return own_request([this, waiting = std::exchange(samples_, {})](workbench& bench) {
-    std::vector<power_sample> samples;
+  return own_request([this, waiting = std::exchange(samples_, {}),
+                      looks_back = misses_removals_.exchange(false)](workbench& bench) {
+    auto samples = looks_back ? removed_nodes(bench.view) : std::vector<power_sample>{};
     for (const auto& [node, sample] : waiting) {
       if (bench.view.get<node_record>(node).value_or(node_record{}).power == state::empty)
         samples.push_back({node});
@@ -67,7 +80,7 @@ std::vector<request> keeper::next_requests(instant now) {
   std::vector<request> batch;
   if (std::exchange(plan_changed_, false))
     batch.push_back(own_request(review_limits));
-  if (!samples_.empty() && now >= next_sampling_)
+  if (has_samples() && now >= next_sampling_)
     batch.push_back(sampling());
   while (!queue_.empty() && batch.size() < max_requests_in_a_commit &&
          (batch.empty() || !(queue_.front().is_alone || batch.back().is_alone))) {
@@ -97,8 +110,10 @@ void keeper::finish(decided_round round, const result<>& stored, const storage::
                     instant now) {
   if (!stored)
     drafts_.clear();
-  if (const auto pause = std::exchange(sampling_pause_, std::nullopt))
+  if (const auto pause = std::exchange(sampling_pause_, std::nullopt)) {
     next_sampling_ = now + *pause;
+    misses_removals_ = !stored;
+  }
   if (round.batch.back().is_alone)
     wants_samples_ = storage::guarded([&]() -> result<bool> {
                        return !storage::power_layout_names(view).empty();

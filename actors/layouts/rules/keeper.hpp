@@ -45,7 +45,7 @@ class keeper {
   void take_samples(std::vector<power_sample> samples);
   void hear(const std::vector<storage::record_change>& changes);
   bool has_requests() const { return plan_changed_ || !queue_.empty(); }
-  bool has_samples() const { return !samples_.empty(); }
+  bool has_samples() const { return !samples_.empty() || misses_removals_; }
   instant next_sampling() const { return next_sampling_; }
   std::vector<request> next_requests(instant now);
 
@@ -62,6 +62,8 @@ class keeper {
   const settings& config_;
   std::function<void(const std::string&)> warn_;
   std::atomic<bool> wants_samples_ = false;
+  /// After a start or a failed commit. A meter repeats its reading, but a node is taken out once.
+  std::atomic<bool> misses_removals_ = false;
 
   std::deque<request> queue_;
   /// The latest of each node. Nothing says that its record has changed, and it may be gone.
