@@ -17,6 +17,8 @@ class hub_part {
   virtual ~hub_part() = default;
   virtual void tick() = 0;
   virtual void follow(const changes& news) = 0;
+  /// In what it still differs from a room at rest. Empty once it does not.
+  virtual std::string unrest() { return ""; }
 };
 
 struct paper_hub {
@@ -30,6 +32,20 @@ struct paper_hub {
 
   std::function<void(visit_request)> request_visit;
   std::vector<std::unique_ptr<hub_part>> parts;
+  /// Unless the hardware's part takes hints itself, one brings a poll.
+  std::function<void(const controller_hint&)> send_hint = [this](const controller_hint& hint) {
+    request_visit({.controllers = {hint.xname}});
+  };
+};
+
+/// What a part needs that outlives the hub: devices that no other part sees, and the notes by which
+/// its promises are judged.
+class scene {
+ public:
+  virtual ~scene() = default;
+  /// Each second, also while the hub is down.
+  virtual void live() {}
+  virtual std::unique_ptr<hub_part> start(paper_hub& hub) = 0;
 };
 
 remediation::repair_rules usual_rules();
@@ -43,5 +59,12 @@ std::unique_ptr<hub_part> health_part(paper_hub& hub);
 std::unique_ptr<hub_part> power_part(paper_hub& hub);
 std::unique_ptr<hub_part> repair_part(paper_hub& hub);
 std::unique_ptr<hub_part> incident_part(paper_hub& hub);
+
+/// Each adds to the set-up what it needs.
+std::unique_ptr<scene> cabling_scene(world& time, paper_room& room, paper_journal& journal);
+std::unique_ptr<scene> discovery_scene(world& time, paper_room& room, paper_journal& journal);
+std::unique_ptr<scene> fabric_scene(world& time, paper_room& room, paper_journal& journal);
+std::unique_ptr<scene> layouts_scene(world& time, paper_room& room, paper_journal& journal);
+std::unique_ptr<scene> boot_scene(world& time, paper_room& room, paper_journal& journal);
 
 }  // namespace muster::faults

@@ -17,8 +17,9 @@ std::uint64_t mixed(std::uint64_t sum, std::uint64_t next) {
 
 std::uint64_t hash_of(const storage::snapshot& view) {
   std::uint64_t sum = 0;
-  for (const auto* table : {"node", "inventory", "health", "lock", "request", "power_task", "job",
-                            "scratch", "failure"})
+  for (const auto* table :
+       {"node", "inventory", "health", "lock", "request", "power_task", "job", "scratch", "failure",
+        "switch", "placement", "unexpected", "fabric_finding", "layout_values", "boot"})
     view.scan(table, "", [&](const storage::stored_version& found) {
       sum = mixed(mixed(sum, hash_of(found.key)), hash_of(found.bytes));
       return true;

@@ -16,14 +16,34 @@ int number_of(std::string_view name) {
 }
 
 paper_room::paper_room(world& within) : world_{within}, nodes_(node_count) {
-  for (int number = 1; number <= node_count; ++number) {
-    auto& one = node(number);
-    one.pin = fmt::format("key-{}", number);
-    one.parts.push_back({.slot = "board", .model = "R1", .serial = fmt::format("BOARD{}", number)});
-    for (int slot = 0; slot < 2; ++slot)
-      one.parts.push_back({part_kind::dimm, fmt::format("d{}", slot), fmt::format("DIMM{}", slot),
-                           "Acme", "", "M16", fmt::format("DIMM{}{}", number, slot)});
-  }
+  for (int number = 1; number <= node_count; ++number)
+    build(number);
+}
+
+void paper_room::build(int number) {
+  auto& one = node(number);
+  const int blade = ++last_blade_;
+  one.pin = fmt::format("key-{}", blade);
+  one.mac = fmt::format("02:00:00:00:0a:{:02x}", blade);
+  one.controller_mac = fmt::format("02:00:00:00:0b:{:02x}", blade);
+  one.parts = {{.slot = "board", .model = "R1", .serial = fmt::format("BOARD{}", blade)}};
+  for (int slot = 0; slot < 2; ++slot)
+    one.parts.push_back({part_kind::dimm, fmt::format("d{}", slot), fmt::format("DIMM{}", slot),
+                         "Acme", "", "M16", fmt::format("DIMM{}{}", blade, slot)});
+}
+
+void paper_room::replace(int number) {
+  world_.note(fmt::format("a new server takes the place of n{}", number));
+  build(number);
+  auto& one = node(number);
+  one.is_pulled = false;
+  one.is_server = one.is_new = true;
+  boot(number);
+}
+
+void paper_room::end_discovery(int number, bool powers_off) {
+  node(number).is_new = false;
+  enter(number, powers_off ? life::off : life::halted);
 }
 
 void paper_room::enter(int number, life next) {
@@ -44,7 +64,7 @@ void paper_room::boot(int number) {
   ++one.boots;
   if (!one.is_incurable)
     one.failures.clear();
-  if (!world_.strikes(fault::hardware, 0.1))
+  if (!one.is_new && !world_.strikes(fault::hardware, 0.1))
     world_.after(world_.between(10s, 40s), [this, number, as_of = one.changes] {
       if (node(number).changes == as_of)
         enter(number, life::running);
@@ -72,6 +92,7 @@ observation paper_room::observe(int number) {
   seen.nodes.push_back(
       {.id = "0", .power = read_power(number).power, .serial = node(number).parts[0].serial});
   seen.nodes[0].contents.found.parts = node(number).parts;
+  seen.nodes[0].contents.found.interfaces = {{node(number).mac}};
   return seen;
 }
 
@@ -134,11 +155,13 @@ void paper_room::mishap(int number) {
       if (one.is_pulled || other.is_pulled)
         return;
       world_.note(fmt::format("n{} and n{} swap a part or the blade", number, neighbour));
-      if (world_.chance(0.5)) {
+      if (one.is_server || other.is_server || world_.chance(0.5)) {
         std::swap(one.parts[1].serial, other.parts[1].serial);
       } else {
         std::swap(one.parts, other.parts);
         std::swap(one.pin, other.pin);
+        std::swap(one.mac, other.mac);
+        std::swap(one.controller_mac, other.controller_mac);
       }
       boot(neighbour);
       return boot(number);

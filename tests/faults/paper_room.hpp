@@ -24,6 +24,12 @@ struct paper_node {
   /// What moves with the blade.
   std::string pin;
   std::vector<part> parts;
+  std::string mac;
+  std::string controller_mac;
+  /// It has come as an ordinary server, and stays where it is.
+  bool is_server = false;
+  /// It boots nothing but the discovery image.
+  bool is_new = false;
   bool is_pulled = false;
   instant silent_until;
 
@@ -55,6 +61,10 @@ class paper_room {
   /// People put back what they have pulled, and start what is down.
   void mend();
   void cut_links();
+  /// A new server takes the place of what is there.
+  void replace(int number);
+  /// The discovery image has been told that all is done.
+  void end_discovery(int number, bool powers_off);
 
   void send(int number, const std::string& peer, const hub_message& message);
   /// `work` runs if the request arrives, and `reply` in the hub, with whether an answer came.
@@ -71,6 +81,7 @@ class paper_room {
   std::function<bool(int)> is_drained;
 
  private:
+  void build(int number);
   void enter(int number, paper_node::life next);
   void boot(int number);
   void beat(int number);
@@ -88,6 +99,7 @@ class paper_room {
   std::vector<paper_node> nodes_;
   std::map<std::string, scheduler_job> jobs_;
   int last_number_ = 0;
+  int last_blade_ = 0;
 };
 
 }  // namespace muster::faults

@@ -15,6 +15,9 @@ class simulation {
   simulation(std::uint64_t seed, bool is_traced) : world_{seed} {
     world_.is_traced = is_traced;
     set_up(journal_);
+    for (const auto make :
+         {cabling_scene, discovery_scene, fabric_scene, layouts_scene, boot_scene})
+      scenes_.push_back(make(world_, room_, journal_));
     journal_.witness = [this](const changes& news) { promises_.after_commit(news); };
     journal_.listener = [this](const changes& news) {
       for (const auto& one : hub_->parts)
@@ -73,6 +76,8 @@ class simulation {
     people_.emplace(*hub_, promises_);
     for (const auto make : {hardware_part, health_part, power_part, repair_part, incident_part})
       hub_->parts.push_back(make(*hub_));
+    for (const auto& one : scenes_)
+      hub_->parts.push_back(one->start(*hub_));
     tick();
   }
 
@@ -87,6 +92,8 @@ class simulation {
     const std::chrono::seconds age{++seconds_};
     world_.is_stormy = age < storm_time;
     room_.live();
+    for (const auto& one : scenes_)
+      one->live();
     if (age % 1min == 0s)
       journal_.remember();
     world_.is_stormy ? storm() : calm(age - storm_time);
@@ -115,7 +122,9 @@ class simulation {
     // Seldom, so that the hub has the time to finish what it has begun.
     if (age % 5min == 0s)
       room_.mend();
-    const auto unrest = room_.has_jobs() ? "a job runs" : promises_.unrest();
+    auto unrest = room_.has_jobs() ? "a job runs" : promises_.unrest();
+    for (const auto& one : hub_->parts)
+      unrest = unrest.empty() ? one->unrest() : unrest;
     is_at_rest_ = unrest.empty();
     require(age < longest_calm, "{} minutes after the last fault, {}", age / 1min, unrest);
     people_->tidy();
@@ -126,6 +135,7 @@ class simulation {
   paper_room room_{world_};
   promises promises_{room_, journal_};
   remediation::repair_rules rules_ = usual_rules();
+  std::vector<std::unique_ptr<scene>> scenes_;
   std::optional<paper_hub> hub_;
   std::optional<people> people_;
   std::uint64_t seconds_ = 0;

@@ -42,6 +42,13 @@ void world::post_later(duration pause, task work) {
   timeline_.emplace(now_ + pause, entry{true, std::move(work)});
 }
 
+void world::send_datagram(const task& arrive) {
+  if (strikes(fault::loss, 0.05))
+    return;
+  for (int copies = strikes(fault::doubling, 0.05) ? 2 : 1; copies > 0; --copies)
+    post_later(latency(), arrive);
+}
+
 void world::effect() {
   if (strikes(fault::crash, 0.001))
     throw crash{};

@@ -59,6 +59,8 @@ class world {
   /// In the hub. Each actor takes its mail in order.
   void post(const std::string& actor, task work);
   void post_later(duration pause, task work);
+  /// To the hub, if it is not lost, and perhaps twice.
+  void send_datagram(const task& arrive);
   /// The hub is about to do something, and may crash first.
   void effect();
   void forget_hub();
