@@ -97,6 +97,21 @@ BOOST_AUTO_TEST_CASE(two_machines_on_one_port_wait_for_an_operator) {
   BOOST_TEST(first.setups.empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_machine_does_not_take_back_a_location_that_an_operator_has_given_away) {
+  auto& first = plug("01", 1);
+  first.is_stuck = true;
+  run(10s);
+  auto& second = plug("02", 0);
+  second.is_stuck = true;
+  wire(leaf1, 1, {first.controller_mac, second.controller_mac});
+  run(10s);
+  accept(second.mac);
+  run(1min);
+  BOOST_TEST(arrival(first.mac) == "conflict: 02:00:00:00:0a:02 claims this location too");
+  BOOST_TEST(store->latest().get<placement_record>("x1c0s11b0").value().mac ==
+             second.controller_mac);
+}
+
 BOOST_AUTO_TEST_CASE(naming_a_live_controllers_mac_gains_nothing) {
   const auto& real = plug("01", 1);
   run(2min);

@@ -29,7 +29,9 @@ class decision {
   result<progress> run() {
     if (found_.has_gone)
       return go_on_alone();
-    restore();
+    // The findings of a claim that has been granted name no rivals, so the next ones are awaited.
+    if (!restore())
+      return finish(true);
     const auto entered = is_.step;
     if (report_ == nullptr && is_.step == step::locating && follows_lease())
       return finish(false);
@@ -62,7 +64,8 @@ class decision {
     return finish(true);
   }
 
-  void restore() {
+  /// Returns false if its location has just gone to another machine.
+  bool restore() {
     const auto boot = report_ != nullptr ? report_->boot : "";
     const bool is_same =
         was_ && was_->boot == boot && (report_ != nullptr || was_->step != step::done);
@@ -70,6 +73,7 @@ class decision {
       is_ = *was_;
     else if (was_ && was_->step != step::done)
       is_.sealed_password = was_->sealed_password;  // It still has to be rotated.
+    bool is_displaced = false;
     if (is_.step > step::conflict) {
       here_.emplace(change_, is_.controller);
       // The location has left the plan, or an operator has given it to another machine.
@@ -77,12 +81,15 @@ class decision {
       const bool has_lost_it = !placed || placed->mac != is_.controller_mac ||
                                (report_ != nullptr && placed->first_login &&
                                 placed->first_login->sealed_password != is_.sealed_password);
-      if (has_lost_it && is_.step != step::done)
+      if (has_lost_it && is_.step != step::done) {
+        is_displaced = placed.has_value();
         is_ = {};
+      }
     }
     is_.boot = boot;
     is_.ip = asked_.ip;
     is_.serial = report_ != nullptr ? own_serial(report_->found, "") : "";
+    return !is_displaced;
   }
 
   /// A controller that is in its place needs no switch to be followed to a new address.
