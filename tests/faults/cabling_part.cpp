@@ -1,4 +1,5 @@
 // The management switches, and new servers that are placed by what those show.
+#include "actors/cabling/rules/hosted_switch.hpp"
 #include "actors/cabling/rules/supervision.hpp"
 #include "actors/hardware/rules/plan_changes.hpp"
 #include "messages/plan_rules.hpp"
@@ -74,6 +75,8 @@ class cabling_rules final : public hub_part, private supervisor_effects {
  public:
   cabling_rules(paper_hub& hub, paper_switches& real) : hub_{hub}, real_{real} {
     real.traps.clear();
+    hub.post_watchers.emplace_back([this] { tell(posts_changed{}); });
+    hub.devices.emplace(hosted_kind, std::bind_front(&cabling_rules::reach, this));
     rules_.restore(hub.journal.latest(), hub.time.now());
   }
 
@@ -129,40 +132,71 @@ class cabling_rules final : public hub_part, private supervisor_effects {
   }
 
   void start_switch(const std::string& xname) override {
-    machines_.try_emplace(xname, xname, 30s);
-    drive(xname, alarm{});
+    drive(xname, machines_[xname] = std::make_shared<switch_machine>(xname, 30s), alarm{});
   }
 
-  void stop_switch(const std::string& /*xname*/) override {
-    throw violation{"a switch's actor is stopped, and the plan has not changed"};
+  posts present_posts() override { return hub_.present_posts(); }
+
+  void host_switch(const std::string& xname, std::uint64_t generation) override {
+    const switch_liaison liaison{[xname](const auto& found, const auto&) { found({{xname}}); },
+                                 [xname, this](const auto& ip, const auto& seen, const auto& done) {
+                                   store(xname, ip, seen, done);
+                                 },
+                                 [this](const switch_read& read) { tell(read); },
+                                 [](const std::string& why) { throw violation{why}; },
+                                 [this] { return hub_.time.now(); }};
+    hosted_[xname] = hub_.host_actor(order_for(xname, generation, 30s), hearing_of(xname, liaison));
   }
 
-  void to_switch(const std::string& xname, poke message) override { drive(xname, message); }
+  void stop_switch(const std::string& xname) override {
+    machines_.erase(xname);
+    if (const auto far = hosted_.extract(xname))
+      far.mapped().stop();
+  }
 
-  void drive(const std::string& xname, const switch_input& input) {
+  void to_switch(const std::string& xname, poke message) override {
+    if (hosted_.contains(xname))
+      hosted_[xname].tell(pack(message));
+    else if (machines_.contains(xname))
+      drive(xname, machines_[xname], message);
+  }
+
+  void drive(const std::string& xname, const std::weak_ptr<switch_machine>& actor,
+             const switch_input& input) {
     hub_.time.post(xname, [=, this] {
-      const auto effects = machines_.at(xname).handle(input, hub_.time.now());
+      if (actor.expired())
+        return;
+      const auto effects = actor.lock()->handle(input, hub_.time.now());
       if (effects.report)
         tell(*effects.report);
       if (effects.wake_at)
         hub_.time.post_later(std::chrono::ceil<duration>(*effects.wake_at - hub_.time.now()),
-                             [=, this] { drive(xname, alarm{}); });
+                             [=, this] { drive(xname, actor, alarm{}); });
       if (effects.read)
-        read(xname);
+        reach({.xname = xname}, [=, this](device_answer got) {
+          store(xname, xname, got.take(&device_answer::ports),
+                [=, this](const auto& news) { drive(xname, actor, reading_stored{news}); });
+        });
     });
   }
 
-  void read(const std::string& xname) {
+  void reach(const device_call& call, const device_reply& reply) {
     ++hub_.time.tally["switch readings"];
-    hub_.time.post_later(hub_.time.latency(), [this, xname, seen = real_.read(xname)] {
-      hub_.journal.update<switch_news>(
-          "muster", [=](transaction& change) { return record_reading(change, xname, seen); },
-          [=, this](result<switch_news> news, sequence) {
-            if (news)
-              news->ip = xname;
-            drive(xname, reading_stored{std::move(news)});
-          });
+    hub_.time.post_later(hub_.time.latency(), [reply, seen = real_.read(call.xname)] {
+      answering(&device_answer::ports, reply)(seen);
     });
+  }
+
+  void store(const std::string& xname, const std::string& ip,
+             const std::expected<switch_reading, failure>& seen,
+             const switch_liaison::news_taker& done) {
+    hub_.journal.update<switch_news>(
+        "muster", [=](transaction& change) { return record_reading(change, xname, seen); },
+        [=](result<switch_news> news, sequence) {
+          if (news)
+            news->ip = ip;
+          done(std::move(news));
+        });
   }
 
   void advance(claim_id id, claim asked, findings found) override {
@@ -269,7 +303,8 @@ class cabling_rules final : public hub_part, private supervisor_effects {
                        [](auto&, auto&) { return false; },
                        {443, 623}};
   supervision rules_{*this, 20s};
-  std::map<std::string, switch_machine> machines_;
+  std::map<std::string, std::shared_ptr<switch_machine>> machines_;
+  std::map<std::string, cluster::remote_actor> hosted_;
   std::map<int, instant> next_report_;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actors/remediation/rules/review.hpp"
+#include "actors/support/hosting.hpp"
 #include "messages/api.hpp"
 #include "messages/controller_calls.hpp"
 #include "tests/faults/paper_journal.hpp"
@@ -30,12 +31,18 @@ struct paper_hub {
   std::function<void(std::uint64_t operation, int node, power_signal)> on_signal;
   std::function<void(std::uint64_t batch)> on_command;
 
+  // Parts set these for each other, as subsystems do in `hub_context`.
   std::function<void(visit_request)> request_visit;
+  std::function<void(const controller_hint&)> send_hint;
+  std::function<posts()> present_posts;
+  std::function<cluster::remote_actor(const actor_order&, const cluster::remote_handlers&)>
+      host_actor;
+  std::function<void(device_call, device_reply, device_performer locally)> delegate;
+  std::vector<task> post_watchers;
+  /// By the kind of actor: what answers its calls.
+  std::map<std::string, device_performer, std::less<>> devices;
+
   std::vector<std::unique_ptr<hub_part>> parts;
-  /// Unless the hardware's part takes hints itself, one brings a poll.
-  std::function<void(const controller_hint&)> send_hint = [this](const controller_hint& hint) {
-    request_visit({.controllers = {hint.xname}});
-  };
 };
 
 /// What a part needs that outlives the hub: devices that no other part sees, and the notes by which
@@ -66,5 +73,7 @@ std::unique_ptr<scene> discovery_scene(world& time, paper_room& room, paper_jour
 std::unique_ptr<scene> fabric_scene(world& time, paper_room& room, paper_journal& journal);
 std::unique_ptr<scene> layouts_scene(world& time, paper_room& room, paper_journal& journal);
 std::unique_ptr<scene> boot_scene(world& time, paper_room& room, paper_journal& journal);
+std::unique_ptr<scene> workers_scene(world& time, paper_room& room, paper_journal& journal);
+std::unique_ptr<scene> standby_scene(world& time, paper_room& room, paper_journal& journal);
 
 }  // namespace muster::faults

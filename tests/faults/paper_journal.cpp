@@ -27,6 +27,16 @@ std::uint64_t hash_of(const storage::snapshot& view) {
   return sum;
 }
 
+struct batch_tap final : storage::commit_gate {
+  result<> may_write() const override { return {}; }
+  result<> written(sequence /*last*/, std::string_view batch) override {
+    bytes = batch;
+    return {};
+  }
+
+  std::string bytes;
+};
+
 }  // namespace
 
 paper_journal::paper_journal(world& within) : world_{within} {
@@ -36,10 +46,14 @@ paper_journal::paper_journal(world& within) : world_{within} {
 void paper_journal::open() {
   writer_.reset();
   store_.reset();
-  auto opened = storage::store::open(dir_.path(), storage::store::access::write);
+  auto opened = storage::store::open(dirs_.at(own_dir_).path(), storage::store::access::write);
   require(opened.has_value(), "the store does not open: {}", opened ? "" : opened.error().message);
   store_ = std::move(*opened);
   writer_ = std::make_unique<storage::writer>(*store_);
+}
+
+storage::snapshot paper_journal::latest() const {
+  return shown_ ? store_->latest().earlier(*shown_) : store_->latest();
 }
 
 storage::clock_reading paper_journal::clocks() const {
@@ -63,13 +77,19 @@ void paper_journal::submit(job asked) {
       return asked.done(outcome ? result<sequence>{0} : pass(outcome));
     ready_.push_back(std::move(asked));
     if (ready_.size() == 1)
-      world_.post_later(
-          world_.strikes(fault::disk, 0.01) ? world_.between(100ms, 5s) : world_.between(1ms, 6ms),
-          [this] { write_batch(); });
+      write_soon();
   });
 }
 
+void paper_journal::write_soon() {
+  world_.post_later(
+      world_.strikes(fault::disk, 0.01) ? world_.between(100ms, 5s) : world_.between(1ms, 6ms),
+      [this] { write_batch(); });
+}
+
 void paper_journal::write_batch() {
+  if (shown_ || ready_.empty())
+    return;
   world_.effect();
   std::vector<std::pair<job, result<sequence>>> answers;
   std::vector<job> losers;
@@ -83,8 +103,25 @@ void paper_journal::write_batch() {
     else
       answers.emplace_back(std::move(one), writer_->add(*decided));
   }
-  const auto written = writer_->finish().value();
   world_.tally["conflicts"] += losers.size();
+  shown_ = latest().seq();
+  batch_tap tap;
+  const auto then = [=, this, written = writer_->finish(&tap).value()] {
+    acknowledge(written);
+    for (const auto& [one, first] : answers) {
+      world_.effect();
+      one.done(first);
+    }
+    for (const auto& one : losers)
+      submit(one);
+  };
+  gate && !tap.bytes.empty() ? gate(store_->latest().seq(), tap.bytes, then) : then();
+}
+
+void paper_journal::acknowledge(const changes& written) {
+  shown_.reset();
+  if (!ready_.empty())
+    write_soon();
   latest().events_after(events_.size(), [this](std::string_view packed) {
     events_.push_back(hash_of(packed));
     if (world_.is_traced) {
@@ -97,18 +134,16 @@ void paper_journal::write_batch() {
   witness(written);
   world_.effect();
   listener(written);
-  for (const auto& [one, first] : answers) {
-    world_.effect();
-    one.done(first);
-  }
-  for (auto& one : losers)
-    submit(std::move(one));
 }
 
 void paper_journal::recover() {
   ready_.clear();
+  shown_.reset();
+  gate = nullptr;
+  const bool moves = is_taken_over();
+  own_dir_ = moves ? 1 - own_dir_ : own_dir_;
   // Opening takes as long as a minute of the room's life does.
-  if (world_.chance(0.1))
+  if (moves || world_.chance(0.1))
     open();
   require(latest().seq() >= events_.size(), "the journal ends at {}, and had acknowledged {}",
           latest().seq(), events_.size());

@@ -41,12 +41,19 @@ class paper_journal {
   /// Of all events.
   std::uint64_t digest() const;
 
-  storage::snapshot latest() const { return store_->latest(); }
+  /// Without a batch that waits at the gate.
+  storage::snapshot latest() const;
   const storage::store& store() const { return *store_; }
+  /// The standby's.
+  const std::string& other_dir() const { return dirs_.at(1 - own_dir_).path(); }
 
   /// The first sees each commit, and the second is the hub's listener.
   std::function<void(const changes&)> witness;
   std::function<void(const changes&)> listener;
+  /// If the hub has one, it is given each batch that is on the disk, and says when that counts.
+  std::function<void(sequence last, const std::string& batch, task acknowledge)> gate;
+  /// Asked after a crash: whether the next hub is the one of `other_dir`.
+  std::function<bool()> is_taken_over;
   bool is_full = false;
 
  private:
@@ -59,14 +66,19 @@ class paper_journal {
 
   void open();
   void submit(job asked);
+  void write_soon();
   void write_batch();
+  void acknowledge(const changes& written);
   storage::clock_reading clocks() const;
 
   world& world_;
-  test::scratch_dir dir_;
+  std::array<test::scratch_dir, 2> dirs_;
+  std::size_t own_dir_ = 0;
   std::unique_ptr<storage::store> store_;
   std::unique_ptr<storage::writer> writer_;
   std::deque<job> ready_;
+  /// While a batch waits at the gate: the event before it.
+  std::optional<sequence> shown_;
   /// A hash of each event that was acknowledged, and of the records at some moments.
   std::vector<std::uint64_t> events_;
   std::map<sequence, std::uint64_t> moments_;

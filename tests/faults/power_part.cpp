@@ -68,29 +68,40 @@ class power_rules final : public hub_part {
   }
 
   void perform(std::uint64_t number, const read_power& asked) {
-    const int node = number_of(asked.node);
-    const auto seen = std::make_shared<reading_result>();
-    hub_.room.call(
-        node, [=, &room = hub_.room] { *seen = room.read_power(node); },
-        [=, this](bool was_answered) {
-          if (!was_answered)
-            *seen = std::unexpected{failure{failure_kind::unreachable, "no answer"}};
-          tell(number, power_read{asked.node, *seen});
-        });
+    const auto read = [&room = hub_.room](const device_call& call, const device_reply& reply) {
+      const int node = number_of(call.xname);
+      const auto got = std::make_shared<device_answer>();
+      room.call(
+          node, [=, &room] { got->power = room.read_power(node); },
+          [=](bool was_answered) {
+            if (!was_answered)
+              got->fault = {failure_kind::unreachable, "no answer"};
+            reply(*got);
+          });
+    };
+    hub_.delegate(
+        {device_task::read_power, asked.node},
+        [=, this](device_answer got) {
+          tell(number, power_read{asked.node, got.take(&device_answer::power)});
+        },
+        read);
   }
 
   void perform(std::uint64_t number, const carry_out& asked) {
-    const int node = number_of(asked.node);
-    const auto signal = asked.signal.value();
-    hub_.on_signal(number, node, signal);
-    const auto got = std::make_shared<receipt>();
-    hub_.room.call(
-        node, [=, &room = hub_.room] { *got = room.signal(node, signal); },
-        [=, this](bool was_answered) {
-          tell(number,
-               carried_out{asked.node,
-                           was_answered ? *got : receipt{receipt::kind::unknown, "no answer"}});
-        });
+    const auto send = [number, this](const device_call& call, const device_reply& reply) {
+      const int node = number_of(call.xname);
+      hub_.on_signal(number, node, call.signal);
+      const auto got = std::make_shared<receipt>();
+      hub_.room.call(
+          node, [=, &room = hub_.room] { *got = room.signal(node, call.signal); },
+          [=](bool was_answered) {
+            reply({.sent = was_answered ? *got : receipt{receipt::kind::unknown, "no answer"}});
+          });
+    };
+    hub_.delegate(
+        {.task = device_task::reset, .xname = asked.node, .signal = asked.signal.value()},
+        [=, this](const device_answer& got) { tell(number, carried_out{asked.node, got.sent}); },
+        send);
   }
 
   void perform(std::uint64_t number, const store_intents& asked) {

@@ -26,12 +26,35 @@ BOOST_AUTO_TEST_CASE(every_promise_holds_under_faults) {
   for (const auto& [what, count] : tally)
     BOOST_TEST_MESSAGE(count << " " << what);
   if (asked == nullptr)
-    for (const char* what :
-         {"batches",      "clock steps",    "commands",       "conflicts",        "crashes",
-          "lost links",   "mishaps",        "mounts",         "signals",          "switch readings",
-          "removals",     "servers placed", "hints",          "strangers listed", "heavy sweeps",
-          "light sweeps", "fabric holds",   "layout updates", "power samples",    "layout rebuilds",
-          "boot changes", "boot scripts"})
+    for (const char* what : {"batches",
+                             "clock steps",
+                             "commands",
+                             "conflicts",
+                             "crashes",
+                             "lost links",
+                             "mishaps",
+                             "mounts",
+                             "signals",
+                             "switch readings",
+                             "removals",
+                             "servers placed",
+                             "hints",
+                             "strangers listed",
+                             "heavy sweeps",
+                             "light sweeps",
+                             "fabric holds",
+                             "layout updates",
+                             "power samples",
+                             "layout rebuilds",
+                             "boot changes",
+                             "boot scripts",
+                             "lost workers",
+                             "calls through workers",
+                             "hosted controller actors",
+                             "hosted switch actors",
+                             "standbys struck off",
+                             "checkpoints",
+                             "takeovers"})
       BOOST_TEST(tally[what] >= 20U, "there were only " << tally[what] << " " << what);
 }
 

@@ -15,8 +15,8 @@ class simulation {
   simulation(std::uint64_t seed, bool is_traced) : world_{seed} {
     world_.is_traced = is_traced;
     set_up(journal_);
-    for (const auto make :
-         {cabling_scene, discovery_scene, fabric_scene, layouts_scene, boot_scene})
+    for (const auto make : {cabling_scene, discovery_scene, fabric_scene, layouts_scene, boot_scene,
+                            workers_scene, standby_scene})
       scenes_.push_back(make(world_, room_, journal_));
     journal_.witness = [this](const changes& news) { promises_.after_commit(news); };
     journal_.listener = [this](const changes& news) {
