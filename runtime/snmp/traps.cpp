@@ -50,7 +50,7 @@ class polling_listener final : public trap_listener {
 
   std::set<std::string> drain() {
     std::set<std::string> senders;
-    std::array<char, max_datagram_bytes> buffer;
+    std::array<char, max_datagram_bytes + 1> buffer;
     udp_address from;
     for (std::size_t count = 0; count < max_batch; ++count) {
       const auto datagram = socket_.receive(buffer, from);
@@ -74,6 +74,8 @@ class polling_listener final : public trap_listener {
 }  // namespace
 
 trap read_trap(std::string_view datagram) {
+  if (datagram.size() > max_datagram_bytes)
+    return {};
   auto message = ber::read(datagram);
   const auto version = message.take();
   if (message.tag != ber::sequence || version.tag != ber::integer)

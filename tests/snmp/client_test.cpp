@@ -1,4 +1,4 @@
-// One client and many real switches, of which none may disturb another.
+// One client and many real switches, of which none may disturb another, and their traps.
 #include "runtime/snmp/client.hpp"
 
 #include <sys/resource.h>
@@ -6,6 +6,9 @@
 #include <future>
 
 #include "runtime/process/system.hpp"
+#include "runtime/snmp/ber.hpp"
+#include "runtime/snmp/traps.hpp"
+#include "runtime/udp/udp.hpp"
 #include "tests/snmp/real_switch.hpp"
 
 using namespace muster;
@@ -109,6 +112,27 @@ BOOST_AUTO_TEST_CASE(switches_with_one_engine_id_keep_their_own_keys_and_clocks,
     BOOST_TEST(summary(answer) == "leaf1");
   for (const auto& to : {first, second})
     BOOST_TEST(start(reader, to).get().value().engine_id == "80001f8804636c6f6e6564");
+}
+
+BOOST_AUTO_TEST_CASE(a_trap_is_heard_at_its_limit_and_dropped_past_it) {
+  std::promise<std::set<std::string>> heard;
+  auto senders = heard.get_future();
+  std::once_flag first;
+  const auto listener = trap_listener::start({"127.0.0.1", 0}, [&](std::set<std::string> from) {
+                          std::call_once(first, [&] { heard.set_value(std::move(from)); });
+                        }).value();
+  const auto device = udp_socket::open({udp_address::resolve("127.0.0.1", 0).value()}).value();
+  const auto send = [&](std::size_t size, const std::string& source) {
+    // The start of a trap of SNMPv3, which is whole also if the datagram is cut.
+    auto datagram = ber::write(ber::sequence, ber::write_number(3) + ber::write(ber::sequence, ""));
+    datagram.resize(size);
+    device.send(datagram, udp_address::resolve("127.0.0.1", listener->address().port).value(),
+                source);
+  };
+  send(8193, "127.0.0.3");
+  send(8192, "127.0.0.2");
+  BOOST_REQUIRE((senders.wait_for(1min) == std::future_status::ready));
+  BOOST_TEST(senders.get() == std::set<std::string>{"127.0.0.2"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -177,6 +177,18 @@ BOOST_AUTO_TEST_CASE(a_listener_searches_its_targets_and_hears_unicast_after_rub
   BOOST_TEST(listener::start(settings).error().message.contains("in use"));
 }
 
+BOOST_AUTO_TEST_CASE(a_datagram_is_heard_at_its_limit_and_dropped_past_it) {
+  const auto device = udp_socket::open({at("127.0.0.1", 0)}).value();
+  const auto running = listener::start(settings).value();
+  for (const std::size_t size : {8193, 8192}) {
+    auto datagram = alive(fmt::format("of{}", size));
+    datagram.resize(size, ' ');
+    device.send(datagram, at("127.0.0.1", running->port()));
+  }
+  BOOST_TEST(next() == "of8192 from 127.0.0.1");
+  BOOST_TEST(running->malformed() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(multicast_is_heard_and_searched_on_the_chosen_interface_only) {
   const island hub;
   const island room;
