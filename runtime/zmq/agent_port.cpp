@@ -25,6 +25,8 @@ constexpr int queued_per_agent = 64;
 constexpr int pending_connections = 4096;
 /// An agent that has vanished would otherwise keep its descriptor for two hours.
 constexpr int idle_seconds_before_probe = 120;
+/// ZeroMQ measures a frame before it decrypts it: with a name, a nonce, a MAC and flags.
+constexpr std::int64_t curve_overhead_bytes = 8 + 8 + 16 + 1;
 constexpr const char* monitor_url = "inproc://handshakes";
 
 class zmq_agent_port final : public agent_port {
@@ -36,7 +38,8 @@ class zmq_agent_port final : public agent_port {
     router_.set(zmq::sockopt::rcvhwm, queued_per_agent);
     router_.set(zmq::sockopt::backlog, pending_connections);
     router_.set(zmq::sockopt::tcp_keepalive_idle, idle_seconds_before_probe);
-    router_.set(zmq::sockopt::maxmsgsize, std::int64_t{max_agent_message_bytes});
+    router_.set(zmq::sockopt::maxmsgsize,
+                std::int64_t{max_agent_message_bytes} + curve_overhead_bytes);
     zmq_socket_monitor(router_.handle(), monitor_url, ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL);
     monitor_.set(zmq::sockopt::linger, 0);
     // At a limit, ZeroMQ's own thread would wait for ours.
