@@ -76,6 +76,8 @@ sweep_report run_sweep(const subnet_settings& where, const sweep_order& order,
     return {ended.error().message};
   if (ended->timed_out)
     return {"muster-sweep took longer than fabric.timeout, and was ended"};
+  if (ended->truncated)
+    return {fmt::format("muster-sweep has printed more than {} bytes", max_report_bytes)};
   std::string_view output = ended->output;
   const auto start = output.find(report_mark);
   if (ended->status != 0 || start == output.npos)

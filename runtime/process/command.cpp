@@ -210,12 +210,23 @@ class running_command {
     return {block_.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
   }
 
+  /// In steps that end at the limit. A string that doubles by itself may come to twice that.
+  void reserve_output(std::size_t needed) {
+    if (needed <= outcome_.output.capacity())
+      return;
+    auto step = options_.max_output;
+    while (step / 2 >= needed)
+      step /= 2;
+    outcome_.output.reserve(step);
+  }
+
   std::size_t take_output() {
     const auto piece = read_from(output_);
     if (options_.on_output) {
       options_.on_output(piece);
     } else {
       const auto room = options_.max_output - outcome_.output.size();
+      reserve_output(outcome_.output.size() + std::min(piece.size(), room));
       outcome_.output += piece.substr(0, room);
       outcome_.truncated = outcome_.truncated || piece.size() > room;
     }
