@@ -4,13 +4,14 @@
 #include "actors/support/boot_ticket.hpp"
 #include "actors/support/lent_rules.hpp"
 #include "messages/problem.hpp"
+#include "runtime/http/engine.hpp"
 #include "runtime/http/files.hpp"
 #include "storage/queries/views.hpp"
 
 namespace muster::boot {
 namespace {
 
-/// A whole machine may download at once.
+/// A whole machine may download at once, but must leave descriptors for the API and the store.
 constexpr std::size_t max_connections = 32768;
 constexpr std::size_t max_shown_scripts = 1000;
 
@@ -63,7 +64,7 @@ result<> boot_service::start() {
         return http::server::start({.host = at.host,
                                     .port = at.port,
                                     .max_body_bytes = 0,
-                                    .max_connections = max_connections,
+                                    .max_connections = http::engine::affordable(max_connections),
                                     .screen = screen,
                                     .handle_with_files = handle});
       });

@@ -28,7 +28,7 @@ using tcp_socket = asio::basic_stream_socket<tcp, asio::io_context::executor_typ
 using namespace std::chrono_literals;
 
 constexpr auto sweep_interval = 1s;
-/// After a failed accept, as a rule for lack of descriptors.
+/// After a failed accept, as a rule for lack of descriptors while all connections are busy.
 constexpr auto accept_pause = 50ms;
 /// With one a turn, newcomers would each wait for a round of all running downloads.
 constexpr int accepts_per_turn = 256;
@@ -160,6 +160,8 @@ class asio_server final : public server {
         socket = acceptor_.accept(loop_, cause);
       }
       if (!cause || cause == asio::error::would_block || cause == asio::error::connection_aborted)
+        return accept();
+      if (cause == asio::error::no_descriptors && evict())
         return accept();
       after(accept_pause, [this] { accept(); });
     });
