@@ -6,7 +6,9 @@
 #include <boost/test/unit_test.hpp>
 
 #include "actors/boot/rules/image_changes.hpp"
+#include "actors/cabling/rules/reception.hpp"
 #include "actors/cluster/rules/followers.hpp"
+#include "actors/fabric/programs.hpp"
 #include "actors/fabric/rules/commits.hpp"
 #include "actors/health/rules/scratch_roles.hpp"
 #include "actors/monitoring/follower.hpp"
@@ -19,9 +21,14 @@
 #include "messages/machine_report.hpp"
 #include "messages/xname.hpp"
 #include "runtime/artifacts/shelf.hpp"
+#include "runtime/http/server.hpp"
+#include "runtime/process/system.hpp"
+#include "runtime/redfish/client.hpp"
 #include "runtime/redfish/fields.hpp"
 #include "runtime/redfish/links.hpp"
 #include "runtime/redfish/resources.hpp"
+#include "runtime/redfish/turns.hpp"
+#include "runtime/scheduler/scheduler.hpp"
 #include "runtime/ssdp/message.hpp"
 #include "storage/journal.hpp"
 #include "tests/reliability/sizes.hpp"
@@ -42,6 +49,15 @@ value link_to(const std::string& path) {
   return value::object{{"@odata.id", "/redfish/v1/" + path}};
 }
 
+/// Leaves every claim waiting.
+struct no_effects final : cabling::reception_effects {
+  void advance(cabling::claim_id /*id*/, cabling::claim /*asked*/,
+               cabling::findings /*found*/) override {}
+  void visit(std::optional<cabling::claim_id> /*id*/, visit_request /*wanted*/) override {}
+  void probe(cabling::claim_id /*id*/, std::string /*origin*/) override {}
+  void drop(std::string /*mac*/, std::string /*why*/) override {}
+};
+
 struct fixture {
   fixture() { BOOST_REQUIRE(cap_memory(0)); }
 
@@ -54,6 +70,16 @@ struct fixture {
                                  return decide(change);
                                })
         .has_value();
+  }
+
+  /// A program that prints so many bytes, of which `end` are the last.
+  std::string printer(const std::string& name, std::size_t size, const std::string& end) {
+    // The odd first piece keeps a buffer that doubles from landing on the limit by luck.
+    const auto path = dir.write(
+        name, fmt::format("#!/bin/sh\nhead -c 15000 /dev/zero\nhead -c {} /dev/zero\ncat {}\n",
+                          size - 15'000 - end.size(), dir.write("end", end)));
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return path;
   }
 
   scratch_dir dir;
@@ -148,6 +174,104 @@ BOOST_AUTO_TEST_CASE(of_the_discovery_images_report) {
   };
   check_limit("parts", 256, [&](std::size_t size) { return is_taken(size, 1); });
   check_limit("interfaces", 64, [&](std::size_t size) { return is_taken(1, size); });
+}
+
+BOOST_AUTO_TEST_CASE(of_the_reports_that_wait) {
+  no_effects effects;
+  const cabling::mac_map switches;
+  std::string refusal;
+  cabling::reception desk{effects, switches};
+  const auto report = [&](std::size_t machine) {
+    const auto mac = fmt::format("02:00:00:00:{:02x}:{:02x}", machine / 256, machine % 256);
+    desk.hear({{.mac = mac, .boot = "b"},
+               "127.0.0.1",
+               true,
+               [&](const result<verdict>& told) {
+                 if (!told && told.error().kind == error_kind::unavailable)
+                   refusal = told.error().message;
+               }},
+              {});
+  };
+  for (std::size_t machine = 1; machine <= 20'000; ++machine)
+    report(machine);
+  // One that waits already may go on.
+  report(1);
+  BOOST_TEST(refusal == "");
+  report(20'001);
+  BOOST_TEST(refusal == "too many machines are reporting");
+}
+
+BOOST_AUTO_TEST_CASE(of_the_schedulers_listing) {
+  const auto slurm = make_slurm({.programs = dir.path()});
+  const auto list = [&](std::size_t size) {
+    printer("squeue", size, "\n@|7|0|root|RUNNING|cn1\n");
+    const auto jobs = slurm->jobs();
+    return jobs ? jobs->at(0).user : jobs.error().message;
+  };
+  BOOST_TEST(list(256 * mib) == "root");
+  BOOST_TEST(list(256 * mib + 1) == "squeue prints too much");
+}
+
+BOOST_AUTO_TEST_CASE(of_a_sweeps_report) {
+  const auto report = fmt::format("{0}{1}{0}", fabric::report_mark, encode(fabric::sweep_report{}));
+  const auto fault_at = [&](std::size_t size) {
+    return fabric::run_sweep({.wrapper = {printer("wrapper", size, report)}}, {},
+                             std::chrono::minutes{2}, {})
+        .fault;
+  };
+  BOOST_TEST(fault_at(1024 * mib) == "");
+  BOOST_TEST(fault_at(1024 * mib + 1) == "muster-sweep has printed more than 1073741824 bytes");
+}
+
+BOOST_AUTO_TEST_CASE(of_the_calls_to_controllers) {
+  redfish::turns queue{redfish::options{}.controllers_at_once};
+  for (redfish::turns::ticket call = 1; call <= 257; ++call)
+    queue.add(call, redfish::turns::rank::ordinary);
+  for (redfish::turns::ticket call = 1; call <= 256; ++call) {
+    BOOST_REQUIRE(queue.next({}) == call);
+    queue.heard(call, {});
+  }
+  const instant later{std::chrono::minutes{1}};
+  queue.release_stalled(later);
+  BOOST_TEST(!queue.next(later));
+  queue.finished(1);
+  BOOST_TEST(queue.next(later).value() == 257U);
+}
+
+BOOST_AUTO_TEST_CASE(of_the_connections_kept_to_controllers) {
+  prepare_for_sockets();
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur / 4 < 1792) {
+    BOOST_TEST_MESSAGE("SKIPPED: keeping 1,792 connections needs a limit of 7,168 open files");
+    return;
+  }
+  std::atomic<int> opened = 0;
+  // Each address of the loopback interface stands for a controller.
+  const auto controllers =
+      http::server::start({.host = "0.0.0.0",
+                           .interface = "lo",
+                           .timeout = std::chrono::minutes{5},
+                           .handle =
+                               [&](const http_request& request, const http::responder& respond) {
+                                 opened += request.number_on_connection == 1 ? 1 : 0;
+                                 respond({.body = "{}"});
+                               }})
+          .value();
+  redfish::client caller{{}};
+  const auto opened_for = [&](int first, int last) {
+    for (int number = first; number <= last; ++number) {
+      const auto answer = std::make_shared<std::promise<bool>>();
+      caller.contact({fmt::format("http://127.78.{}.{}:{}", number / 200, 1 + number % 200,
+                                  controllers->port())},
+                     [answer](const auto& shown) { answer->set_value(shown.has_value()); });
+      BOOST_REQUIRE(answer->get_future().get());
+    }
+    return opened.exchange(0);
+  };
+  BOOST_TEST(opened_for(1, 1792) == 1792);
+  BOOST_TEST(opened_for(1, 1792) == 0);
+  BOOST_TEST(opened_for(1793, 1793) == 1);
+  BOOST_TEST(opened_for(17, 1793) == 0);
+  BOOST_TEST(opened_for(1, 16) == 16);
 }
 
 BOOST_AUTO_TEST_CASE(of_an_agents_message) {

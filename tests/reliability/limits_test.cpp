@@ -2,17 +2,21 @@
 // that try to wear the hub out. The hub runs under a cap on its memory, and each call on its time.
 #include <arpa/inet.h>
 
+#include <csignal>
 #include <deque>
 #include <filesystem>
+#include <set>
 
 #include <boost/test/unit_test.hpp>
 #include <zmq.hpp>
 
 #include "messages/address.hpp"
 #include "messages/codec.hpp"
+#include "messages/machine_report.hpp"
 #include "messages/text.hpp"
 #include "runtime/process/descriptor.hpp"
 #include "runtime/process/system.hpp"
+#include "runtime/zmq/agent_socket.hpp"
 #include "tests/end_to_end/real_room.hpp"
 #include "tests/reliability/direct_client.hpp"
 #include "tests/reliability/sizes.hpp"
@@ -107,6 +111,26 @@ struct fixture : real_room {
 
   static void say(const descriptor& socket, std::string_view text) {
     std::ignore = ::send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  }
+
+  /// Whether the boot service answers on this connection, which then waits for the next request.
+  static bool is_served(const descriptor& socket) {
+    const timeval patience{.tv_sec = 30};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    say(socket, "HEAD /boot/script?name=cn1 HTTP/1.1\r\nHost: x\r\n\r\n");
+    std::string reply(4096, ' ');
+    return ::recv(socket.get(), reply.data(), reply.size(), 0) > 0 &&
+           reply.starts_with("HTTP/1.1 200");
+  }
+
+  descriptor connect_to_boot() const {
+    return connect_to(client.hub["boot"].text().substr(std::string_view{"http://"}.size()),
+                      SOCK_STREAM);
+  }
+
+  agent_identity enroll_cn1() {
+    muster("agent enroll cn1 --out " + dir / "ids");
+    return read_identity(content_of(dir / "ids/cn1.json")).value();
   }
 
   void plan_2000_nodes() {
@@ -323,6 +347,67 @@ BOOST_AUTO_TEST_CASE(a_file_that_is_too_large_is_not_read) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_machines_report_is_read_at_its_limit_and_refused_past_it) {
+  const auto listener = enroll_cn1().dumps;
+  const auto send = [&](std::size_t size) {
+    auto body =
+        to_json(to_value(machine_report{.mac = "02:00:00:00:00:0a", .boot = "0123456789abcdef"}));
+    body.resize(size, ' ');
+    return http::fetch({.method = "POST",
+                        .url = fmt::format("https://{}{}", listener.hub, report_path),
+                        .body = body,
+                        .pin = listener.pin})
+        .value();
+  };
+  BOOST_TEST(send(256 << 10).body.contains("expects no such boot"));
+  const auto refused = send((256 << 10) + 1);
+  BOOST_TEST((refused.status == 413U && refused.body.contains("262144")), refused.body);
+}
+
+BOOST_AUTO_TEST_CASE(an_agents_message_is_read_at_its_limit_and_ends_the_link_past_it) {
+  const link_context links;
+  const auto link = agent_socket::open(links, enroll_cn1()).value();
+  const auto await_new_link = [&] {
+    wait_until("the hub asks for a hello", [&] {
+      const auto frame = link->receive();
+      return frame && decode<hub_message>(*frame).value().introduce;
+    });
+  };
+  // The hub counts the rubbish that it has read.
+  const auto read = [&] { return json("agent activity")["refused"]["malformed"].integer(); };
+  await_new_link();
+  BOOST_REQUIRE(link->send(letters(mib)));
+  wait_until("it has been read", [&] { return read() == 1; });
+  BOOST_REQUIRE(link->send(letters(mib + 1)));
+  await_new_link();
+  BOOST_TEST(read() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(the_oldest_hook_that_waits_for_the_hub_gives_way) {
+  enroll_cn1();
+  stop_hub(SIGTERM);
+  const auto agent = spawn(
+      {"muster-agent", "run", "--identity", dir / "ids/cn1.json", "--state", dir / "cn1"}, "agent");
+  const auto is_kept = [&](int job) {
+    return run({"muster-agent", "hook", "prolog", "--state", dir / "cn1"},
+               {fmt::format("SLURM_JOB_ID={}", job), "SLURM_JOB_UID=1000"})
+        .errors.contains("the hub is out of reach");
+  };
+  wait_until("the agent listens", [&] { return is_kept(1); });
+  BOOST_REQUIRE(cap_memory(agent->pid()));
+  for (int job = 2; job <= 201; ++job)
+    BOOST_REQUIRE(is_kept(job));
+  start_hub();
+  std::set<std::string> jobs;
+  wait_until("the hub has heard the rest", [&] {
+    const auto listed = json("jobs cn1");
+    for (const auto& job : listed.items())
+      jobs.insert(job["id"].text());
+    return jobs.size() >= 200;
+  });
+  BOOST_TEST(!jobs.contains("1"));
+}
+
 BOOST_AUTO_TEST_CASE(events_come_a_page_at_a_time) {
   plan_2000_nodes();
   for (std::size_t round = 1; round <= 51; ++round)
@@ -373,6 +458,43 @@ BOOST_AUTO_TEST_CASE(slow_and_idle_clients_give_way) {
         crowd.pop_front();
     }
   });
+}
+
+BOOST_AUTO_TEST_CASE(the_boot_service_keeps_to_a_quarter_of_the_hubs_descriptors) {
+  prepare_for_sockets();
+  stop_hub(SIGTERM);
+  std::filesystem::remove(dir / "hub/client.json");
+  hub = spawn({"/bin/sh", "-c", R"(ulimit -n 1024 && exec "$MUSTER_BIN/musterd" "$@")", "sh",
+               "--data", dir / "hub", "--listen", "127.0.0.1:0", "--config", dir / "muster.toml"},
+              "hub");
+  wait_until("the hub is ready", [&] { return std::filesystem::exists(dir / "hub/client.json"); });
+  client = {client_info()};
+  BOOST_REQUIRE(cap_memory(hub->pid()));
+  std::deque<descriptor> crowd;
+  const auto grow_to = [&](std::size_t size) {
+    while (crowd.size() < size)
+      BOOST_REQUIRE(is_served(crowd.emplace_back(connect_to_boot())));
+  };
+  grow_to(256);
+  BOOST_TEST(std::ranges::all_of(crowd, is_served));
+  grow_to(257);
+  BOOST_TEST(!is_served(crowd[0]));
+  BOOST_TEST(is_served(crowd[1]));
+  grow_to(1025);
+  hold_all(1);
+}
+
+BOOST_AUTO_TEST_CASE(a_listener_that_is_out_of_descriptors_makes_room) {
+  prepare_for_sockets();
+  // Its share was set by the limit at the start, as if agents had taken the rest since.
+  const rlimit few{256, 256};
+  BOOST_REQUIRE(::prlimit(hub->pid(), RLIMIT_NOFILE, &few, nullptr) == 0);
+  std::deque<descriptor> crowd;
+  while (crowd.size() <= few.rlim_cur)
+    BOOST_REQUIRE(is_served(crowd.emplace_back(connect_to_boot())));
+  BOOST_TEST(!is_served(crowd.front()));
+  crowd.clear();
+  hold_all(1);
 }
 
 BOOST_AUTO_TEST_CASE(a_flood_of_announcements_changes_nothing) {
