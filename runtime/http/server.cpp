@@ -161,9 +161,16 @@ class asio_server final : public server {
       }
       if (!cause || cause == asio::error::would_block || cause == asio::error::connection_aborted)
         return accept();
-      if (cause == asio::error::no_descriptors && evict())
-        return accept();
+      if (cause == asio::error::no_descriptors)
+        return make_room();
       after(accept_pause, [this] { accept(); });
+    });
+  }
+
+  /// An accept fails for lack of descriptors also when nobody waits, which is no reason to evict.
+  void make_room() {
+    acceptor_.async_wait(tcp::acceptor::wait_read, [this](fault) {
+      after(evict() ? 0ms : accept_pause, [this] { accept(); });
     });
   }
 
