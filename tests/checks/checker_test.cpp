@@ -13,8 +13,15 @@ using namespace muster::test;
 
 namespace {
 
+#ifdef __SANITIZE_THREAD__
+/// It starts along with the first of ours.
+constexpr std::size_t sanitizer_threads = 1;
+#else
+constexpr std::size_t sanitizer_threads = 0;
+#endif
+
 std::size_t threads() {
-  return agent::list_folder("/proc/self/task")->size();
+  return agent::list_folder("/proc/self/task")->size() - sanitizer_threads;
 }
 
 }  // namespace
@@ -56,7 +63,7 @@ BOOST_AUTO_TEST_CASE(checks_and_programs_run_at_once) {
 }
 
 BOOST_AUTO_TEST_CASE(a_stuck_check_times_out_and_takes_one_thread_however_often_it_runs) {
-  BOOST_TEST_REQUIRE(soon([] { return threads() == 1; }));
+  BOOST_TEST_REQUIRE(soon([] { return threads() <= 1; }));
   ::mkfifo((root / "pipe").c_str(), 0600);
   const auto file =
       "* || TIMEOUT=1\n* || check_file_contents " + root / "pipe" + " ok\n* || check_hw_eth lo\n";
