@@ -133,7 +133,7 @@ class cabling_subsystem final : public subsystem {
                .port = where.port,
                .tls = http::make_self_signed("muster"),
                .max_body_bytes = max_report_bytes,
-               .max_connections = reception::max_reports,
+               .max_connections = http::engine::affordable(reception::max_reports),
                .greet = [greeting](const std::string&) { return http::welcome{greeting}; },
                .stream = std::bind_front(&cabling_subsystem::stream_of, this),
                .handle = std::bind_front(&cabling_subsystem::hear, this)});

@@ -14,6 +14,7 @@
 #include "actors/support/subsystem.hpp"
 #include "messages/authority.hpp"
 #include "messages/xname.hpp"
+#include "runtime/http/engine.hpp"
 #include "runtime/http/files.hpp"
 #include "runtime/process/system.hpp"
 #include "runtime/snmp/client.hpp"
@@ -170,14 +171,14 @@ class worker {
                 {});
     };
     auto where = config_.boot_listen.value_or(usual_endpoint(config_, 0));
-    auto started = listen_at_kept(config_, "boot", config_.boot_listen, usual_boot_port,
-                                  [&](const endpoint& at) {
-                                    return http::server::start({.host = at.host,
-                                                                .port = at.port,
-                                                                .max_body_bytes = 0,
-                                                                .max_connections = max_downloads,
-                                                                .handle_with_files = serve});
-                                  });
+    auto started = listen_at_kept(
+        config_, "boot", config_.boot_listen, usual_boot_port, [&](const endpoint& at) {
+          return http::server::start({.host = at.host,
+                                      .port = at.port,
+                                      .max_body_bytes = 0,
+                                      .max_connections = http::engine::affordable(max_downloads),
+                                      .handle_with_files = serve});
+        });
     if (!started)
       return pass(started);
     server_ = std::move(*started);

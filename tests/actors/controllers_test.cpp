@@ -347,15 +347,18 @@ BOOST_AUTO_TEST_CASE(an_actor_that_has_been_replaced_is_not_heard) {
 }
 
 BOOST_AUTO_TEST_CASE(dead_controllers_leave_turns_for_live_ones) {
-  turns line{8};
-  for (int index = 0; index < 100; ++index)
+  turns line{supervision::visits_at_once};
+  for (int index = 0; index < 513; ++index)
     line.take(fmt::format("dead{}", index), {now, urgency::failing});
-  BOOST_TEST(line.grant(now).size() == 4U);
-  for (int index = 0; index < 100; ++index)
+  BOOST_TEST(line.grant(now).size() == 512U);
+  for (int index = 0; index < 385; ++index)
     line.take(fmt::format("live{}", index), {now, urgency::routine});
-  BOOST_TEST(line.grant(now).size() == 3U);
+  BOOST_TEST(line.grant(now).size() == 384U);
   line.take("asked", {now, urgency::asked});
   BOOST_TEST(join(line.grant(now), " ") == "asked");
+  for (int index = 0; index < 128; ++index)
+    line.take(fmt::format("asked{}", index), {now, urgency::asked});
+  BOOST_TEST(line.grant(now).size() == 127U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
