@@ -7,13 +7,30 @@
 
 namespace muster::storage {
 
-transaction::entry& transaction::touch(std::string_view table, std::string_view key) {
-  const auto [place, is_new] = entries_.try_emplace(keys::record(table, key));
-  if (is_new) {
-    const auto found = base_.find(table, key);
-    place->second = {.version = found.version, .stored = std::string{found.bytes}};
+transaction::slot& transaction::slot_for(std::size_t hash, std::string_view record_key) {
+  for (auto place = hash;; ++place) {
+    auto& one = index_[place & (index_.size() - 1)];
+    if (one.number == 0 || (one.hash == static_cast<std::uint32_t>(hash) &&
+                            entries_[one.number - 1].key == record_key))
+      return one;
   }
-  return place->second;
+}
+
+transaction::entry& transaction::touch(std::string_view table, std::string_view key) {
+  if (2 * entries_.size() >= index_.size()) {
+    index_.assign(std::max<std::size_t>(32, 4 * index_.size()), {});
+    for (std::uint32_t number = 0; const auto& one : entries_)
+      slot_for(one.hash, one.key) = {static_cast<std::uint32_t>(one.hash), ++number};
+  }
+  auto record_key = keys::record(table, key);
+  const auto hash = std::hash<std::string_view>{}(record_key);
+  auto& place = slot_for(hash, record_key);
+  if (place.number == 0) {
+    const auto found = base_.find(table, key);
+    entries_.push_back({std::move(record_key), hash, found.version, std::string{found.bytes}});
+    place = {static_cast<std::uint32_t>(hash), static_cast<std::uint32_t>(entries_.size())};
+  }
+  return entries_[place.number - 1];
 }
 
 std::shared_ptr<const plan_index> transaction::plan() {
@@ -41,8 +58,7 @@ transaction::cause transaction::lead() {
 bool transaction::changes_anything() const {
   if (!events_.empty())
     return true;
-  ensure(std::ranges::none_of(entries_, [](const auto& item) { return item.second.changed(); }),
-         "every change to a record has an event");
+  ensure(std::ranges::none_of(entries_, &entry::changed), "every change to a record has an event");
   return false;
 }
 
@@ -58,7 +74,7 @@ std::size_t transaction::bytes() const {
   auto sum = discarded_.size() * per_key;
   for (const auto& event : events_)
     sum += per_event + event.data.size() + event.about.size() * per_key;
-  for (const auto& [key, one] : entries_)
+  for (const auto& one : entries_)
     sum += one.wanted ? per_key + one.wanted->size() : 0;
   return sum;
 }

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "storage/snapshot.hpp"
@@ -81,6 +80,9 @@ class transaction {
   friend class writer;
 
   struct entry {
+    /// From `keys::record`.
+    std::string key;
+    std::size_t hash = 0;
     sequence version = 0;
     std::string stored;
     std::optional<std::string> wanted;
@@ -98,13 +100,24 @@ class transaction {
     std::string by;
   };
 
+  struct slot {
+    std::uint32_t hash = 0;
+    /// The entry's place, counted from 1.
+    std::uint32_t number = 0;
+  };
+
+  /// The result lasts until the next call.
   entry& touch(std::string_view table, std::string_view key);
+  /// The one with that key, or else a free one.
+  slot& slot_for(std::size_t hash, std::string_view record_key);
 
   snapshot base_;
   std::string by_;
   cause cause_;
-  /// By `keys::record`.
-  std::unordered_map<std::string, entry> entries_;
+  /// With an index that is at most half full. A change to a whole machine has a million entries,
+  /// and in a map of nodes each step through them would miss the cache.
+  std::vector<entry> entries_;
+  std::vector<slot> index_;
   std::vector<std::string_view> whole_tables_;
   std::vector<draft> events_;
   std::vector<std::pair<family, std::string>> discarded_;

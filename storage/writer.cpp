@@ -66,16 +66,21 @@ void writer::begin_era(timestamp start, timestamp expected) {
   add(notice);
 }
 
+bool writer::is_in_batch(const std::string& record_key) const {
+  for (; indexed_ < changes_.size(); ++indexed_)
+    keys_in_batch_.insert(keys::record(changes_[indexed_].table, changes_[indexed_].key));
+  return keys_in_batch_.contains(record_key);
+}
+
 bool writer::conflicts(const transaction& decided) const {
-  const auto suspect = [&](std::string_view key) {
-    return written_[slot_of(key)] > decided.base_.seq();
-  };
+  const auto is_suspect = [&](std::size_t slot) { return written_[slot] > decided.base_.seq(); };
   const auto durable = store_.latest();
-  return std::ranges::any_of(decided.whole_tables_, suspect) ||
+  return std::ranges::any_of(decided.whole_tables_, is_suspect, slot_of) ||
          std::ranges::any_of(decided.entries_, [&](const auto& read) {
-           const auto [table, key] = parts_of(read.first);
-           return suspect(read.first) && (keys_in_batch_.contains(read.first) ||
-                                          durable.find(table, key).version != read.second.version);
+           if (!is_suspect(read.hash % slots))
+             return false;
+           const auto [table, key] = parts_of(read.key);
+           return is_in_batch(read.key) || durable.find(table, key).version != read.version;
          });
 }
 
@@ -110,16 +115,17 @@ sequence writer::add(const transaction& decided) {
   }
   std::vector<std::pair<std::string_view, std::string_view>> records;
   records.reserve(decided.entries_.size());
-  for (const auto& [key, entry] : decided.entries_)
+  for (const auto& entry : decided.entries_)
     if (entry.changed())
-      records.emplace_back(key, *entry.wanted);
+      records.emplace_back(entry.key, *entry.wanted);
   std::ranges::sort(records, {}, [](const auto& record) { return record.first; });
-  if (keys_in_batch_.empty())
-    keys_in_batch_.reserve(records.size());
+  if (changes_.empty())
+    changes_.reserve(records.size());
   for (const auto& [key, content] : records) {
     batch_->Put(data.records, keys::version(std::string{key}, first), content);
-    written_[slot_of(key)] = written_[slot_of(parts_of(key).first)] = first;
-    keys_in_batch_[std::string{key}] = first;
+    const auto [table, name] = parts_of(key);
+    written_[slot_of(key)] = written_[slot_of(table)] = first;
+    changes_.push_back({std::string{table}, std::string{name}, first});
   }
   const std::array families{data.index, data.records, data.events};
   for (const auto& [from, key] : decided.discarded_)
@@ -155,7 +161,9 @@ result<> writer::write(rocksdb::WriteBatch& batch, commit_gate* gate) {
 
 result<std::vector<record_change>> writer::finish(commit_gate* gate) {
   const auto batch = std::move(batch_);
-  const auto written = std::exchange(keys_in_batch_, {});
+  auto changes = std::exchange(changes_, {});
+  keys_in_batch_ = decltype(keys_in_batch_){};
+  indexed_ = 0;
   if (const auto stored = has_commits() && !broken_ ? write(*batch, gate) : result<>{}; !stored) {
     eras_ = store_.eras_;
     if (stored.error().message.starts_with(disk_is_full))
@@ -169,12 +177,6 @@ result<std::vector<record_change>> writer::finish(commit_gate* gate) {
     store_.eras_ = eras_;
     store_.durable_ = next_.seq;
     head_ = next_;
-  }
-  std::vector<record_change> changes;
-  changes.reserve(written.size());
-  for (const auto& [record_key, version] : written) {
-    const auto [table, key] = parts_of(record_key);
-    changes.push_back({std::string{table}, std::string{key}, version});
   }
   return changes;
 }

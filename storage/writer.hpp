@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "storage/store.hpp"
@@ -63,6 +63,7 @@ class writer {
 
  private:
   void begin_era(timestamp start, timestamp expected);
+  bool is_in_batch(const std::string& record_key) const;
   result<> write(rocksdb::WriteBatch& batch, commit_gate* gate);
 
   store& store_;
@@ -78,7 +79,10 @@ class writer {
   std::string time_text_;
   std::vector<clock_era> eras_;
   std::unique_ptr<rocksdb::WriteBatch> batch_;
-  std::unordered_map<std::string, sequence> keys_in_batch_;
+  std::vector<record_change> changes_;
+  /// The keys of the first `indexed_` of them. Most batches never need it.
+  mutable std::unordered_set<std::string> keys_in_batch_;
+  mutable std::size_t indexed_ = 0;
 };
 
 }  // namespace muster::storage

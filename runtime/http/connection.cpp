@@ -19,6 +19,8 @@ namespace {
 
 constexpr std::size_t read_bytes = 16 << 10;
 constexpr std::size_t body_piece_bytes = 1 << 20;
+/// From here on, a copy behind the header costs more than a write of its own.
+constexpr std::size_t large_body_bytes = 64 << 10;
 constexpr std::size_t file_piece_bytes = 256 << 10;
 /// After so many steps in a row, other connections get a turn.
 constexpr int steps_per_turn = 64;
@@ -82,15 +84,19 @@ void connection::pass_piece(responder respond) {
   stream_(std::exchange(reader_->request.body, {}), reader_->is_complete(), std::move(respond));
 }
 
-void connection::answer(const http_reply& reply, const file_part& file) {
+void connection::answer(http_reply reply, const file_part& file) {
   if (stream_ && reply.status == go_on && !reader_->is_complete())
     return enter(phase::reading);
   // What is left of a request that is answered early would be taken for the next one.
   keep_alive_ = keep_alive_ && (!reader_ || reader_->is_complete());
   reader_.reset();
   stream_ = nullptr;
+  const bool is_large = !file.descriptor && reply.status == 200 && with_body_ &&
+                        reply.body.size() >= large_body_bytes;
   output_ = file.descriptor ? format_header(reply, keep_alive_, file.length)
-                            : format_reply(reply, keep_alive_, with_body_);
+                            : format_reply(reply, keep_alive_, with_body_ && !is_large);
+  if (is_large)
+    large_body_ = std::move(reply.body);
   if (file.descriptor && with_body_ && file.length > 0)
     file_ = file;
   enter(phase::writing);
@@ -165,7 +171,8 @@ std::optional<connection::need> connection::receive() {
 
 std::optional<connection::need> connection::send() {
   const auto length = std::min<std::size_t>(output_.size() - sent_, 1 << 20);
-  const int flags = MSG_NOSIGNAL | (file_.length > 0 ? MSG_MORE : 0);
+  const bool has_more = file_.length > 0 || !large_body_.empty();
+  const int flags = MSG_NOSIGNAL | (has_more ? MSG_MORE : 0);
   const ssize_t size = tls_ ? SSL_write(tls_.get(), &output_[sent_], static_cast<int>(length))
                             : ::send(socket_, &output_[sent_], length, flags);
   if (size <= 0)
@@ -174,8 +181,9 @@ std::optional<connection::need> connection::send() {
   if (sent_ < output_.size())
     return std::nullopt;
   std::string{}.swap(output_);
+  output_.swap(large_body_);
   sent_ = 0;
-  return phase_ == phase::reading || file_.length > 0 ? std::nullopt : end_reply();
+  return phase_ == phase::reading || has_more ? std::nullopt : end_reply();
 }
 
 std::optional<connection::need> connection::send_file() {

@@ -29,7 +29,7 @@ class connection {
 
   /// After `need::reply`: the request, once, and then the reply to it.
   http_request take_request();
-  void answer(const http_reply& reply, const file_part& file = {});
+  void answer(http_reply reply, const file_part& file = {});
   /// If so, `pass_piece` takes the place of `take_request`.
   bool is_streaming() const { return stream_ != nullptr; }
   void pass_piece(responder respond);
@@ -69,7 +69,8 @@ class connection {
   std::string input_;
   std::string output_;
   std::size_t sent_ = 0;
-  /// What is left to send after `output_`.
+  /// What is left to send after `output_`: one of these.
+  std::string large_body_;
   file_part file_;
   std::size_t requests_ = 0;
   bool keep_alive_ = true;

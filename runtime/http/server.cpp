@@ -80,8 +80,8 @@ class asio_server final : public server {
     SSL_CTX_set_num_tickets(tls_.get(), 0);
     SSL_CTX_set_read_ahead(tls_.get(), 1);
     path_->deliver = [this](std::uint64_t id, http_reply reply, file_part file) {
-      asio::post(loop_, [this, id, reply = std::move(reply), file = std::move(file)] {
-        answer(id, reply, file);
+      asio::post(loop_, [this, id, reply = std::move(reply), file = std::move(file)]() mutable {
+        answer(id, std::move(reply), file);
       });
     };
   }
@@ -222,9 +222,9 @@ class asio_server final : public server {
       options_.handle(at->link.take_request(), std::move(respond));
   }
 
-  void answer(std::uint64_t id, const http_reply& reply, const file_part& file) {
+  void answer(std::uint64_t id, http_reply reply, const file_part& file) {
     const auto at = places_.at(id);
-    at->link.answer(reply, file);
+    at->link.answer(std::move(reply), file);
     advance(at);
   }
 

@@ -9,10 +9,14 @@
 namespace muster::cray {
 namespace {
 
+constexpr std::size_t rows_ahead = 8;
+constexpr std::size_t cache_line_bytes = 64;
+
 using row_list = std::vector<const component_table::row*>;
 
 row_list rows_that(const component_table& table, const component_filter& filter) {
   row_list found;
+  found.reserve(table.rows().size());
   for (const auto& row : table.rows())
     if (!row.json.empty() && filter.admits(*row.place, row.facts))
       found.push_back(&row);
@@ -26,7 +30,15 @@ answer listing(const row_list& rows, projection shown) {
     bytes += row->json.size() + 1;
   listed.body.reserve(bytes);
   listed.body = R"({"Components":[)";
-  for (const auto* row : rows) {
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const auto* row = rows[index];
+    // The rows of a large machine fit in no cache.
+    if (index + 2 * rows_ahead < rows.size()) {
+      __builtin_prefetch(&rows[index + 2 * rows_ahead]->json);
+      const auto& later = rows[index + rows_ahead]->json;
+      for (std::size_t offset = 0; offset < later.size(); offset += cache_line_bytes)
+        __builtin_prefetch(&later[offset]);
+    }
     if (shown == projection::all)
       listed.body += row->json;
     else
