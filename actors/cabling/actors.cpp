@@ -92,9 +92,9 @@ class supervisor final : public supervisor_actor::base, private supervisor_effec
   posts present_posts() override { return hub_.present_posts(); }
 
   void host_switch(const std::string& xname, std::uint64_t generation) override {
-    const auto failed = [me = supervisor_actor{this}, xname](const std::string& why) {
+    const auto failed = [me = supervisor_actor{this}, xname, generation](const std::string& why) {
       log::warn("the actor of {} has failed on its worker: {}", xname, why);
-      tell(me, actor_failed{xname});
+      tell(me, actor_failed{xname, generation});
     };
     hosted_[xname] = hub_.host_actor(
         order_for(xname, generation, hub_.config.switch_poll_interval),

@@ -81,11 +81,21 @@ posts workforce::present_posts() {
   return hosted;
 }
 
+bool workforce::is_in_force(std::string_view cabinet, std::uint64_t generation) const {
+  const std::scoped_lock lock{mutex_};
+  return posts_.post_of(cabinet).generation == generation;
+}
+
 remote_actor workforce::host(const actor_order& order, remote_handlers handlers) const {
   const std::scoped_lock lock{mutex_};
   const auto& [name, generation] = posts_.post_of(cabinet_of(order.xname));
   if (generation != order.generation)
     return {};
+  handlers.heard = [this, cabinet = std::string{cabinet_of(order.xname)}, own = generation,
+                    heard = std::move(handlers.heard)](const auto& message, const auto& answer) {
+    if (is_in_force(cabinet, own))
+      heard(message, answer);
+  };
   return mesh::in(cluster_folder(hub_.config))
       .spawn(workers_.at(name).link, encode(order), std::move(handlers));
 }

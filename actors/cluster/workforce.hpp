@@ -46,6 +46,7 @@ class workforce {
 
   void delegate(open_call open);
   posts present_posts();
+  bool is_in_force(std::string_view cabinet, std::uint64_t generation) const;
   remote_actor host(const actor_order& order, remote_handlers handlers) const;
   std::vector<outgoing_frame> relay(std::vector<outgoing_frame> frames);
   std::vector<std::string> agent_addresses(std::string_view node) const;

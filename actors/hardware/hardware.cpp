@@ -33,7 +33,9 @@ class hardware_subsystem final : public subsystem {
     add_plan_routes(hub_);
     add_operator_routes(hub_, supervisor_);
     hub_.post_watchers.emplace_back([this] {
-      supervisor_.send(has_begun_.exchange(true) ? supervisor_input{posts_changed{}} : tick{});
+      supervisor_.send(posts_changed{});
+      if (!has_begun_.exchange(true))
+        supervisor_.send(tick{});
     });
     return performer_.listen();
   }

@@ -60,6 +60,14 @@ result<> request_performer::listen() {
 
 void request_performer::perform(const std::string& controller, controller_request request,
                                 controller_reply reply) {
+  std::unique_lock lock{mutex_};
+  if (const auto under_way = rotating_.find(controller); under_way != rotating_.end()) {
+    under_way->second.emplace(std::move(request), std::move(reply));
+    return;
+  }
+  if (std::holds_alternative<ask_rotation>(request))
+    rotating_[controller];
+  lock.unlock();
   std::visit([&](auto& asked) { start(controller, std::move(asked), std::move(reply)); }, request);
 }
 
@@ -116,18 +124,15 @@ void request_performer::start(const std::string& controller, ask_record asked,
       });
 }
 
-/// An actor that has moved asks again, and joins the rotation that its last life began.
 void request_performer::start(const std::string& controller, const ask_rotation& asked,
                               controller_reply reply) {
-  std::unique_lock lock{mutex_};
-  if (!rotating_.insert_or_assign(controller, std::move(reply)).second)
-    return;
-  lock.unlock();
-  rotate(controller, asked, [this, controller](controller_input ended) {
-    std::unique_lock again{mutex_};
-    const auto asker = rotating_.extract(controller);
-    again.unlock();
-    asker.mapped()(std::move(ended));
+  rotate(controller, asked, [this, controller, reply = std::move(reply)](controller_input ended) {
+    std::unique_lock lock{mutex_};
+    const auto waiting = rotating_.extract(controller);
+    lock.unlock();
+    reply(std::move(ended));
+    if (auto& next = waiting.mapped())
+      perform(controller, std::move(next->first), std::move(next->second));
   });
 }
 

@@ -40,7 +40,9 @@ class request_performer {
   hub_context& hub_;
   trust_policy policy_;
   std::mutex mutex_;
-  std::map<std::string, controller_reply> rotating_;
+  /// A rotation outlasts a move of its actor. The newest life's request waits for its end, or its
+  /// walk would have the password changed under it.
+  std::map<std::string, std::optional<std::pair<controller_request, controller_reply>>> rotating_;
   endpoint listening_at_;
   std::unique_ptr<http::server> listener_;
   controller_clients clients_;

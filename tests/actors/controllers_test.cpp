@@ -335,6 +335,15 @@ BOOST_AUTO_TEST_CASE(a_worker_that_comes_and_goes_locks_no_account) {
   BOOST_TEST(at("bmc1").offered.size() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(no_actor_starts_before_it_is_known_where_it_belongs) {
+  const auto walks = at("bmc1").walks;
+  restart(false);
+  set_credentials("factory", "initial");
+  BOOST_TEST(at("bmc1").walks == walks);
+  tell(tick{});
+  BOOST_TEST(at("bmc1").walks == walks + 1);
+}
+
 BOOST_AUTO_TEST_CASE(an_actor_that_has_been_replaced_is_not_heard) {
   move_actors(7);
   const auto before = mark();

@@ -136,11 +136,12 @@ void virtual_room::pass(std::chrono::seconds time) {
     now += std::chrono::seconds{1};
 }
 
-void virtual_room::restart() {
+void virtual_room::restart(bool ticks) {
   nodes_.clear();
   controllers_.clear();
   supervisor_ = std::make_unique<supervision>(static_cast<supervisor_effects&>(*this));
-  tell(tick{});
+  if (ticks)
+    tell(tick{});
 }
 
 void virtual_room::move_actors(std::uint64_t next) {

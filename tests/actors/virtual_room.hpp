@@ -50,7 +50,7 @@ class virtual_room : private hardware::supervisor_effects {
   void tell(hardware::supervisor_input message);
   void pass(std::chrono::seconds time);
   /// As after kill -9.
-  void restart();
+  void restart(bool ticks = true);
   /// Gives all cabinets to the worker of this generation, or with 0 to the hub.
   void move_actors(std::uint64_t next);
   /// The same, once the actors have taken so many more steps.

@@ -83,6 +83,28 @@ BOOST_FIXTURE_TEST_CASE(a_worker_serves_its_cabinet_and_its_loss_harms_no_node, 
   BOOST_TEST(attempt("cluster pin w2 cn1").errors.contains("whole cabinets"));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_commit_before_the_workers_are_back_strands_no_actor, fixture) {
+  join("w1", "worker");
+  process_of("w1").signal(SIGKILL);
+  restart_hub(SIGTERM);
+  attempt("credentials set --factory --user root", {"MUSTER_PASSWORD=Factory-Secret"});
+  start_member("w1");
+  await_member("w1", "actors", json("controllers").items().size());
+  muster("rescan");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_rotation_outlasts_a_move_of_its_actor, fixture) {
+  join("w1", "worker");
+  join("w2", "worker");
+  sim("slow x1000 200");
+  const auto rotation = spawn({"muster", "credentials", "rotate", "@all", "--yes"}, "rotate");
+  wait_until("passwords are being set", [&] { return member("w1")["calls"].integer() > 0; });
+  muster("cluster pin w2 x1000");
+  BOOST_TEST(rotation->wait(std::chrono::minutes{2}).value_or(-1) == 0,
+             content_of(dir / "rotate.err"));
+  BOOST_TEST(count_of("controller.refused") == 0U);
+}
+
 BOOST_FIXTURE_TEST_CASE(strangers_and_those_who_were_removed_are_refused, fixture,
                         *needs("/usr/bin/openssl")) {
   join("w1", "worker");
@@ -96,12 +118,17 @@ BOOST_FIXTURE_TEST_CASE(strangers_and_those_who_were_removed_are_refused, fixtur
 
   const auto address =
       parse_json(content_of(dir / "w1.json")).value()["member"]["hubs"].items().at(0).text();
+  int peers = 0;
   const auto is_let_in = [&](const std::string& options) {
     // The hub speaks first, to a peer whose certificate it takes.
-    return !run({"/bin/sh", "-c",
-                 fmt::format("cd {}; timeout 30 openssl s_client -quiet -connect {} {} | head -c 1",
-                             dir.path(), address, options)})
-                .output.empty();
+    const auto name = fmt::format("peer{}", ++peers);
+    const auto peer = spawn({"/bin/sh", "-c",
+                             fmt::format("cd {}; exec openssl s_client -quiet -connect {} {}",
+                                         dir.path(), address, options)},
+                            name);
+    const auto has_heard = [&] { return !content_of(dir / (name + ".out")).empty(); };
+    wait_until("it is let in or refused", [&] { return peer->wait({}) || has_heard(); });
+    return has_heard();
   };
   run({"/bin/sh", "-c",
        "cd " + dir.path() +

@@ -136,7 +136,7 @@ void supervision::watch_removals(watched_switch& watched, switch_news& news) {
 
 void supervision::on(const actor_failed& failed) {
   const auto watched = switches_.find(failed.xname);
-  if (watched == switches_.end())
+  if (watched == switches_.end() || watched->second.generation != failed.generation)
     return;
   do_.stop_switch(failed.xname);
   const auto failures = watched->second.failures;

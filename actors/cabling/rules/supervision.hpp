@@ -24,6 +24,8 @@ struct switch_roster {
 /// A switch's actor has ended without being asked to.
 struct actor_failed {
   std::string xname;
+  /// 0 on the hub.
+  std::uint64_t generation = 0;
 };
 /// Traps that may be about a link have come from these addresses.
 struct trap_heard {

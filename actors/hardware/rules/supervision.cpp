@@ -26,6 +26,7 @@ void supervision::handle(supervisor_input input, instant now) {
 }
 
 void supervision::on(tick /*passed*/) {
+  has_ticked_ = true;
   for (const auto& controller : turns_.held_since(now_ - longest_turn))
     on(actor_failed{controller});
   std::erase_if(failures_, [&](const auto& entry) {
@@ -35,7 +36,7 @@ void supervision::on(tick /*passed*/) {
 }
 
 void supervision::load_roster() {
-  if (is_loading_)
+  if (is_loading_ || !has_ticked_)
     return;
   restarting_.clear();
   for (const auto& [xname, history] : failures_)

@@ -122,6 +122,8 @@ class supervision {
   residences residences_;
 
   std::shared_ptr<const storage::plan_index> plan_;
+  /// No actor starts before the first tick, which waits for the workers.
+  bool has_ticked_ = false;
   bool plan_is_stale_ = true;
   bool is_loading_ = false;
   /// Arrivals that are ahead of `plan_`. The plan's size bounds the hints, and the API the
