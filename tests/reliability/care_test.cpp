@@ -171,6 +171,7 @@ BOOST_AUTO_TEST_CASE(a_store_that_is_moved_away_is_neither_restored_under_a_hub_
   start_hub();
   muster("image add --name vmlinuz " + dir.write("kernel", "k"));
   muster("backup " + dir / "copy");
+  const auto newer = json("image add --name later " + dir.write("later", "l"))["sha256"].text();
   fs::rename(dir / "hub/store", dir / "hub/store.damaged");
   BOOST_TEST(attempt("restore " + dir / "copy").errors.contains("in use by a musterd"));
   stop_hub(SIGKILL);
@@ -181,9 +182,10 @@ BOOST_AUTO_TEST_CASE(a_store_that_is_moved_away_is_neither_restored_under_a_hub_
   BOOST_TEST(!fs::is_empty(dir / "hub/artifacts/images"));
 
   const auto stale = dir.write("hub/webhooks/pager.position", "1000\n");
-  muster("restore " + dir / "copy");
+  BOOST_TEST(muster("restore " + dir / "copy").contains("set aside 1 file of newer images"));
   BOOST_TEST(!fs::exists(stale));
   start_hub();
+  BOOST_TEST(content_of(dir / ("hub/artifacts.newer/images/" + newer)) == "l");
   muster("image verify vmlinuz");
 }
 

@@ -26,6 +26,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t max_manifest_bytes = 256 << 20;
 constexpr std::size_t max_key_bytes = 4096;
 constexpr std::size_t piece_bytes = 8 << 20;
+constexpr const char* newer_folder = "artifacts.newer";
 
 bool is_there(const fs::path& path) {
   std::error_code ignored;
@@ -119,6 +120,26 @@ void hand_over(const fs::path& path, const fs::path& data) {
     std::ignore = ::lchown(file.path().c_str(), owner.st_uid, owner.st_gid);
 }
 
+/// The hub would delete the images and dumps that the restored store does not name. Returns how
+/// many there are.
+result<std::size_t> set_aside(const fs::path& draft, const fs::path& data) {
+  try {
+    std::vector<fs::path> newer;
+    if (is_there(data / "artifacts"))
+      for (const auto& file : fs::recursive_directory_iterator{data / "artifacts"})
+        if (const auto name = file.path().lexically_relative(data / "artifacts");
+            file.is_regular_file() && !is_there(draft / "artifacts" / name))
+          newer.push_back(name);
+    for (const auto& name : newer) {
+      fs::create_directories((data / newer_folder / name).parent_path());
+      fs::rename(data / "artifacts" / name, data / newer_folder / name);
+    }
+    return newer.size();
+  } catch (const fs::filesystem_error& cause) {
+    return fail(error_kind::unavailable, "cannot restore into {}: {}", data.string(), cause.what());
+  }
+}
+
 /// The store comes last, so a data directory that has one has the rest.
 result<> move_in(const fs::path& draft, const fs::path& data) {
   try {
@@ -192,16 +213,20 @@ outcome restore(invocation& call) {
       summary = pass(written);
     hand_over(key_file_of(*config), data);
   }
-  if (const auto moved = summary ? move_in(draft, data) : result<>{}; !moved)
+  const auto newer = summary ? set_aside(draft, data) : pass(summary);
+  if (const auto moved = newer ? move_in(draft, data) : pass(newer); !moved)
     summary = pass(moved);
   fs::remove_all(draft, fault);
   if (summary)
-    summary->set("data", data.string()).set("time", (*manifest)["time"]);
+    summary->set("data", data.string()).set("time", (*manifest)["time"]).set("set_aside", *newer);
   return show(call, summary, [](const value& made) {
     print_line(fmt::format("restored {} as of {} (seq:{})", made["data"].text(),
                            made["time"].text(), cell(made["seq"])));
     if (const auto open = made["cancelled_operations"].integer(); open > 0)
       print_line("cancelled " + counted(open, "unfinished power operation"));
+    if (const auto count = made["set_aside"].integer(); count > 0)
+      print_line(fmt::format("set aside {} of newer images and dumps in {}/{}",
+                             counted(count, "file"), made["data"].text(), newer_folder));
     print_line("Repairs are paused. Start musterd, run `muster rescan`, place again the holds and");
     print_line("locks that are newer than the backup, and then run `muster queue resume`.");
     print_line("Until then Slurm gets no node back, and no unknown scratch is removed.");
