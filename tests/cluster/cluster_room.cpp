@@ -22,18 +22,17 @@ std::string cluster_room::invite(const std::string& name, const std::string& rol
   return file;
 }
 
-void cluster_room::start_member(const std::string& name, words wrapper) {
-  auto& line = wrapper;
-  line.insert(line.end(), {fmt::format("{}/musterd", std::getenv("MUSTER_BIN")), "--data",
-                           dir / name, "--listen", "127.0.0.1:0", "--config", dir / "muster.toml"});
+void cluster_room::start_member(const std::string& name) {
+  auto line = musterd_of(name);
+  line.insert(line.end(), {"--data", dir / name, "--config", dir / "muster.toml"});
   if (name != "hub")
     line.insert(line.end(), {"--join", dir / (name + ".json")});
   (name == "hub" ? hub : members[name]) = spawn(line, name);
 }
 
-void cluster_room::join(const std::string& name, const std::string& role, const words& wrapper) {
+void cluster_room::join(const std::string& name, const std::string& role) {
   invite(name, role);
-  start_member(name, wrapper);
+  start_member(name);
   await_member(name, role == "worker" ? "up" : "in_step", true);
   wait_until(name + " is ready",
              [&] { return std::filesystem::exists(dir / (name + "/client.json")); });

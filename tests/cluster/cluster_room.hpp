@@ -14,10 +14,10 @@ class cluster_room : public sick_room {
   /// `more` goes under [cluster].
   void start_cluster(const std::string& more = "");
   std::string invite(const std::string& name, const std::string& role);
-  /// Also for one that has run before, "hub" too. `wrapper` goes before the program.
-  void start_member(const std::string& name, words wrapper = {});
+  /// Also for one that has run before, "hub" too.
+  void start_member(const std::string& name);
   /// Returns once it is up, and a standby is in step and known to the agents.
-  void join(const std::string& name, const std::string& role, const words& wrapper = {});
+  void join(const std::string& name, const std::string& role);
   child& process_of(const std::string& name) { return name == "hub" ? *hub : *members.at(name); }
 
   value member(const std::string& name);

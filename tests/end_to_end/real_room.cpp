@@ -121,9 +121,9 @@ std::string real_room::sim(const std::string& line) {
 
 void real_room::start_hub(const std::string& config) {
   std::filesystem::remove(dir / "hub/client.json");
-  hub = spawn({"musterd", "--data", dir / "hub", "--listen", "127.0.0.1:0", "--config",
-               dir.write("muster.toml", config)},
-              "hub");
+  auto line = musterd_of("hub");
+  line.insert(line.end(), {"--data", dir / "hub", "--config", dir.write("muster.toml", config)});
+  hub = spawn(line, "hub");
   wait_until("the hub is ready", [&] {
     if (hub->wait({}))
       BOOST_FAIL("the hub has ended: " << content_of(dir / "hub.err"));

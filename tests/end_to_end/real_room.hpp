@@ -55,6 +55,10 @@ class real_room {
   std::string where(const std::string& serial, const std::string& options = "");
   std::vector<value> events(const std::string& options = "");
 
+  /// How the hub, or another member, is started, before its --data and --config.
+  std::function<words(const std::string& name)> musterd_of = [](const std::string&) {
+    return words{"musterd", "--listen", "127.0.0.1:0"};
+  };
   scratch_dir dir;
   std::unique_ptr<child> hub;
   std::unique_ptr<child> simulator;

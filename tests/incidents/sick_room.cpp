@@ -5,8 +5,8 @@ namespace muster::test {
 void sick_room::start(const std::string& settings) {
   dir.write("checks.conf",
             "dumpdon: on\nsuspectenable: n\nAlps: Reboot 10 20 1\nMemory: Admindown 10 20 1 100\n");
-  settings_ = settings +
-              "\n[agents]\nheartbeat = '500ms'\n[health]\nchecks = 'checks.conf'\n"
+  settings_ = settings + "\n[agents]\n" + agent_settings +
+              "heartbeat = '500ms'\n[health]\nchecks = 'checks.conf'\n"
               "[remediation]\nattempts = 9\n[power]\nstagger = '10ms'\n";
   start_hub(settings_);
   auto plan = usual_plan;
@@ -18,9 +18,10 @@ void sick_room::start(const std::string& settings) {
          dir.write("power.conf",
                    "Types=Center,Feed,Node\nRoot=hall\nEntity=hall Type=Center Enclosed=feed[1-4]\n"
                    "Entity=feed[1-4] Type=Feed Enclosed=cn[1-32]\n"));
-  start_sim({"--announce", client_info()["ssdp"].text()}, plan);
+  start_sim(sim_options.empty() ? words{"--announce", client_info()["ssdp"].text()} : sim_options,
+            plan);
   wait_until("all are on", [&] { return json("status")["states"]["On"] == 32; });
-  muster("agent enroll @all --out " + dir / "ids");
+  muster("agent enroll @all " + enroll_options + " --out " + dir / "ids");
   sim("agents " + dir / "ids");
   await_ready();
 }

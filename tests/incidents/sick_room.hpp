@@ -14,6 +14,11 @@ class sick_room : public real_room {
   /// Until `muster why` says this.
   std::string await_why(const std::string& node, const std::string& phrase);
 
+  /// For a hub that is not on this loopback: settings under [agents], and further options.
+  std::string agent_settings;
+  words sim_options;
+  std::string enroll_options;
+
  private:
   std::string settings_;
 };
