@@ -221,7 +221,10 @@ class inquiry {
     bool is_undone = false;
     story_.add_latest([&](const std::string& type, const value& data) {
       const bool is_outcome = type == "power.outcome" && data["outcome"] == "done";
-      is_undone |= (is_outcome || type == "node.state") && (data["state"] == "Off") != is_off;
+      // The agent's goodbye, or its silence, may be stored after the outcome.
+      const bool is_going_down = data["state"] == "Halt" || data["state"] == "Standby";
+      is_undone |= (is_outcome || (type == "node.state" && !is_going_down)) &&
+                   (data["state"] == "Off") != is_off;
       return is_outcome && !is_undone;
     });
     if (const auto claim = view_.get<power_claim>(xname_)) {

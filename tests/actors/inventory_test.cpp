@@ -191,6 +191,29 @@ BOOST_AUTO_TEST_CASE(a_poll_stores_power_and_health_and_power_on_brings_a_walk) 
   BOOST_TEST(at("bmc1").walks == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_late_goodbye_does_not_hide_who_switched_a_node_off) {
+  const auto is_explained_after = [&](const char* later) {
+    at("bmc1").truth.nodes[0].power = state::on;
+    rescan("n1");
+    for (const value& data :
+         {value{value::object{{"action", "off"}, {"outcome", "done"}, {"state", "Off"}}},
+          value{value::object{{"state", later}}}})
+      decide(
+          [&](auto& change, auto&) {
+            change.emit(data["outcome"].is_null() ? "node.state" : "power.outcome", "x1c0s1b0n0",
+                        data);
+            return value{};
+          },
+          {})
+          .value();
+    at("bmc1").truth.nodes[0].power = state::off;
+    rescan("n1");
+    return to_json(query("/why", {{"name", "n1"}})).contains("power.outcome");
+  };
+  BOOST_TEST(is_explained_after("Halt"));
+  BOOST_TEST(!is_explained_after("Ready"));
+}
+
 BOOST_AUTO_TEST_CASE(in_approval_mode_hardware_changes_wait_and_power_does_not) {
   needs_approval = true;
   at("bmc1").truth = blade("Z").truth;
