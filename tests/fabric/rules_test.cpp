@@ -201,6 +201,15 @@ BOOST_FIXTURE_TEST_CASE(counters_are_judged_by_their_rise, watched_link) {
   BOOST_TEST(after(1s, 0) == "");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_reset_counts_also_while_the_cable_is_out, watched_link) {
+  after(0s, 0);
+  after(1s, 500);
+  after(1s, 500, 0, false);
+  BOOST_TEST(after(1s, 500).starts_with("errors"));
+  after(1s, 500, 0, false);
+  BOOST_TEST(after(1s, 0) == "");
+}
+
 BOOST_FIXTURE_TEST_CASE(a_reboot_is_no_flapping_but_three_drops_are, watched_link) {
   after(0s, 0);
   after(30s, 0, 0, false);

@@ -79,12 +79,16 @@ void switch_watch::record(history& past, const link_reading& reading, instant no
     const auto last = std::exchange(past.last[end], values);
     const std::chrono::duration<double> gap = now - std::exchange(past.last_read[end], now);
     const auto share = gap > config_->window ? config_->window / gap : 1;
-    for (std::size_t counter = 0; counter < last.size(); ++counter) {
-      const bool is_reset = values[counter] < last[counter];
-      // Whoever mends a link resets its counters. It starts afresh, unless it has erred again.
-      if (is_reset && values[counter] == 0 && sum_of(past, end, counter) > limit_of(counter))
+    for (std::size_t counter = 0; counter < values.size(); ++counter) {
+      const bool is_reset = !last.empty() && values[counter] < last[counter];
+      // Whoever mends a link resets its counters, perhaps while the cable is out. It starts afresh,
+      // unless it has erred again. The sweeps count drops too, so there a 0 alone shows no reset.
+      if ((is_reset || counter != link_downed_counter) && values[counter] == 0 &&
+          sum_of(past, end, counter) > limit_of(counter))
         std::erase_if(past.rises,
                       [&](auto& one) { return one.end == end && one.counter == counter; });
+      if (last.empty())
+        continue;
       if (const auto amount = values[counter] - (is_reset ? 0 : last[counter]); amount > 0)
         past.rises.push_back({now, end, counter, amount * share});
     }
