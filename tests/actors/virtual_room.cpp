@@ -124,7 +124,7 @@ void virtual_room::settle() {
   for (int delivered = 0; !mail_.empty(); mail_.pop_front()) {
     ensure(++delivered < 100'000, "the actors come to rest");
     mail_.front()();
-    if (steps_to_move_ > 0 && --steps_to_move_ == 0) {
+    if (std::exchange(steps_to_move_, std::max(steps_to_move_ - 1, 0)) == 1) {
       generation = next_generation_;
       supervisor_->handle(posts_changed{}, now);
     }

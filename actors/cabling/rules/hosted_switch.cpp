@@ -49,9 +49,9 @@ class hosted_switch {
     if (!said.target)
       return handle(poke{said.is_trusted});
     site_.call({.task = device_task::read_switch, .xname = xname_, .to_switch = said.target},
-               [this](device_answer got) {
+               [this](const device_answer& got) {
                  site_.to_hub(encode(got.fault ? from_hosted_switch{.fault = got.fault}
-                                               : from_hosted_switch{std::move(got.ports)}));
+                                               : from_hosted_switch{got.ports}));
                });
   }
 
