@@ -1,25 +1,18 @@
-// Each limit of docs/limits.md that a caller can reach quickly, at it and just past it, and peers
-// that try to wear the hub out. The hub runs under a cap on its memory, and each call on its time.
-#include <arpa/inet.h>
-
+// Each limit of docs/limits.md that a caller can reach quickly, at it and just past it.
 #include <csignal>
 #include <deque>
 #include <filesystem>
 #include <set>
 
 #include <boost/test/unit_test.hpp>
-#include <zmq.hpp>
 
 #include "messages/address.hpp"
 #include "messages/codec.hpp"
 #include "messages/machine_report.hpp"
 #include "messages/text.hpp"
-#include "runtime/process/descriptor.hpp"
 #include "runtime/process/system.hpp"
 #include "runtime/zmq/agent_socket.hpp"
-#include "tests/end_to_end/real_room.hpp"
-#include "tests/reliability/direct_client.hpp"
-#include "tests/reliability/sizes.hpp"
+#include "tests/reliability/capped_hub.hpp"
 
 using namespace muster;
 using namespace muster::test;
@@ -36,15 +29,6 @@ struct limit {
   std::string_view words;
 };
 
-/// A JSON body, with the size's text in the place of "*".
-auto with(std::string_view body, const std::function<std::string(std::size_t)>& text = letters) {
-  return [=](std::size_t size) { return std::string{body}.replace(body.find('*'), 1, text(size)); };
-}
-
-std::string number(std::size_t count) {
-  return std::to_string(count);
-}
-
 /// The line for each number from 1 to the size.
 std::function<std::string(std::size_t)> numbered(std::string_view line) {
   return [line](std::size_t size) {
@@ -60,106 +44,16 @@ std::string chain_of_entities(std::size_t size) {
          numbered("Entity=e{} Enclosed=e{}\n")(size - 1);
 }
 
-struct fixture : real_room {
-  fixture() {
-    start_hub();
-    muster("plan import " + dir.write("plan.toml", usual_plan));
-    client = {client_info()};
-    BOOST_REQUIRE(cap_memory(hub->pid()));
-  }
-
-  http_reply call(std::string_view route, const std::string& body) const {
-    const auto parts = split(route, ' ');
-    return client.call(parts[0], parts[1], body).value();
-  }
-
-  void check_refusal(const limit& one, const http_reply& reply) const {
+struct fixture : capped_hub {
+  static void check_refusal(const limit& one, const http_reply& reply) {
     BOOST_TEST((reply.status / 100 == 4 && reply.body.contains(one.words)),
                one.what << ", past it: " << reply.status << " " << reply.body.substr(0, 300));
-  }
-
-  std::string api() const {
-    return client.hub["url"].text().substr(std::string_view{"http://"}.size());
-  }
-
-  std::uint64_t resident() const {
-    const auto status = content_of(fmt::format("/proc/{}/status", hub->pid()));
-    return std::stoull(status.substr(status.find("RssAnon:") + 8)) * 1024;
-  }
-
-  /// More of the same costs no more memory, and changes still go through.
-  void check_level(const std::function<void()>& wear, std::uint64_t allowance = 8 * mib) {
-    wear();
-    const auto before = resident();
-    for (int round = 0; round < 3; ++round) {
-      wear();
-      BOOST_TEST(call("POST /health/down", with(R"({"set": "cn1", "reason": "*"})", number)(round))
-                     .status == 200U);
-    }
-    BOOST_TEST((!can_weigh || resident() < before + allowance),
-               "from " << before / mib << " to " << resident() / mib << " MiB");
-  }
-
-  static descriptor connect_to(const std::string& where, int kind) {
-    sockaddr_in address{
-        AF_INET, htons(parse_endpoint(where).value().port), {htonl(INADDR_LOOPBACK)}};
-    descriptor socket{::socket(AF_INET, kind | SOCK_CLOEXEC, 0)};
-    BOOST_REQUIRE(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) ==
-                  0);
-    return socket;
-  }
-
-  static void say(const descriptor& socket, std::string_view text) {
-    std::ignore = ::send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-  }
-
-  /// Whether the boot service answers on this connection, which then waits for the next request.
-  static bool is_served(const descriptor& socket) {
-    const timeval patience{.tv_sec = 30};
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    say(socket, "HEAD /boot/script?name=cn1 HTTP/1.1\r\nHost: x\r\n\r\n");
-    std::string reply(4096, ' ');
-    return ::recv(socket.get(), reply.data(), reply.size(), 0) > 0 &&
-           reply.starts_with("HTTP/1.1 200");
-  }
-
-  descriptor connect_to_boot() const {
-    return connect_to(client.hub["boot"].text().substr(std::string_view{"http://"}.size()),
-                      SOCK_STREAM);
   }
 
   agent_identity enroll_cn1() {
     muster("agent enroll cn1 --out " + dir / "ids");
     return read_identity(content_of(dir / "ids/cn1.json")).value();
   }
-
-  void plan_2000_nodes() {
-    muster("plan import --force --yes " +
-           dir.write("big.toml",
-                     "[[nodes]]\nxname = 'x[1-25]c[0-7]s[0-4]b0n[0-1]'\nname = 'cn[1-2000]'"));
-  }
-
-  /// An event for each node, if the reason has changed.
-  void hold_all(std::size_t reason_bytes) const {
-    const auto body = with(R"({"set": "@all", "reason": "*"})")(reason_bytes);
-    BOOST_REQUIRE_EQUAL(call("POST /health/down", body).status, 200U);
-  }
-
-  value stream() const { return parse_json(call("GET /events/stream", "").body).value(); }
-
-  zmq::socket_t socket_of(zmq::socket_type kind) {
-    const auto keys = stream();
-    zmq::socket_t socket{context, kind};
-    socket.set(zmq::sockopt::linger, 0);
-    socket.set(zmq::sockopt::rcvtimeo, 60'000);
-    socket.set(zmq::sockopt::curve_serverkey, keys["server_key"].text());
-    socket.set(zmq::sockopt::curve_publickey, keys["public_key"].text());
-    socket.set(zmq::sockopt::curve_secretkey, keys["secret_key"].text());
-    return socket;
-  }
-
-  direct_client client;
-  zmq::context_t context;
 };
 
 }  // namespace
@@ -441,99 +335,6 @@ BOOST_AUTO_TEST_CASE(the_oldest_link_to_the_console_gives_way) {
     secret = path.substr(path.rfind('/') + 1);
   }
   BOOST_TEST(std::ranges::count_if(secrets, is_usable) == 256);
-}
-
-BOOST_AUTO_TEST_CASE(slow_and_idle_clients_give_way) {
-  prepare_for_sockets();
-  std::deque<descriptor> crowd;
-  check_level([&] {
-    // The hub keeps 4,096.
-    for (int count = 0; count < 4500; ++count) {
-      const auto& socket = crowd.emplace_back(connect_to(api(), SOCK_STREAM));
-      if (count % 3 == 1)
-        say(socket, "GET /api/v1/nodes HTTP/1.1\r\nHost: x\r\nX-Slow: " + letters(1000));
-      if (count % 3 == 2)
-        say(socket, "PUT /api/v1/plan HTTP/1.1\r\nHost: x\r\nContent-Length: 200000000\r\n\r\nx");
-      if (crowd.size() > 5000)
-        crowd.pop_front();
-    }
-  });
-}
-
-BOOST_AUTO_TEST_CASE(the_boot_service_keeps_to_a_quarter_of_the_hubs_descriptors) {
-  prepare_for_sockets();
-  stop_hub(SIGTERM);
-  std::filesystem::remove(dir / "hub/client.json");
-  hub = spawn({"/bin/sh", "-c", R"(ulimit -n 1024 && exec "$MUSTER_BIN/musterd" "$@")", "sh",
-               "--data", dir / "hub", "--listen", "127.0.0.1:0", "--config", dir / "muster.toml"},
-              "hub");
-  wait_until("the hub is ready", [&] { return std::filesystem::exists(dir / "hub/client.json"); });
-  client = {client_info()};
-  BOOST_REQUIRE(cap_memory(hub->pid()));
-  std::deque<descriptor> crowd;
-  const auto grow_to = [&](std::size_t size) {
-    while (crowd.size() < size)
-      BOOST_REQUIRE(is_served(crowd.emplace_back(connect_to_boot())));
-  };
-  grow_to(256);
-  BOOST_TEST(std::ranges::all_of(crowd, is_served));
-  grow_to(257);
-  BOOST_TEST(!is_served(crowd[0]));
-  BOOST_TEST(is_served(crowd[1]));
-  grow_to(1025);
-  hold_all(1);
-}
-
-BOOST_AUTO_TEST_CASE(a_listener_that_is_out_of_descriptors_makes_room) {
-  prepare_for_sockets();
-  // Its share was set by the limit at the start, as if agents had taken the rest since.
-  const rlimit few{256, 256};
-  BOOST_REQUIRE(::prlimit(hub->pid(), RLIMIT_NOFILE, &few, nullptr) == 0);
-  std::deque<descriptor> crowd;
-  while (crowd.size() <= few.rlim_cur)
-    BOOST_REQUIRE(is_served(crowd.emplace_back(connect_to_boot())));
-  BOOST_TEST(!is_served(crowd.front()));
-  crowd.clear();
-  hold_all(1);
-}
-
-BOOST_AUTO_TEST_CASE(a_flood_of_announcements_changes_nothing) {
-  const auto socket = connect_to(client.hub["ssdp"].text(), SOCK_DGRAM);
-  std::uint64_t sent = 0;
-  check_level(
-      [&] {
-        for (int count = 0; count < 150'000; ++count, ++sent)
-          say(socket,
-              sent % 5 == 0
-                  ? letters(9000)
-                  : fmt::format("NOTIFY * HTTP/1.1\r\nNT: urn:dmtf-org:service:redfish-rest:1\r\n"
-                                "NTS: ssdp:alive\r\nUSN: uuid:{0}\r\n"
-                                "AL: https://127.{1}.{2}.{3}/redfish/v1/\r\n\r\n",
-                                sent, 100 + sent / 65536, sent / 256 % 256, sent % 256));
-      },
-      32 * mib);
-  BOOST_TEST(!json("discovery")["unexpected"].items().empty());
-  BOOST_TEST(json("store")["latest"]["seq"].integer() < 11'000);
-}
-
-BOOST_AUTO_TEST_CASE(a_subscriber_that_never_reads_holds_up_nothing) {
-  plan_2000_nodes();
-  auto socket = socket_of(zmq::socket_type::sub);
-  socket.set(zmq::sockopt::rcvhwm, 1);
-  socket.set(zmq::sockopt::rcvbuf, 4096);
-  socket.set(zmq::sockopt::subscribe, "");
-  socket.connect(stream()["publish"].text());
-  zmq::message_t heartbeat;
-  BOOST_REQUIRE(socket.recv(heartbeat));
-  std::size_t round = 0;
-  // Each wear is 50,000 events of 400 bytes. The first fills the store's tables in memory, whose
-  // flushes then move the figure by up to their size.
-  check_level(
-      [&] {
-        for (int count = 0; count < 25; ++count)
-          hold_all(200 + ++round % 2);
-      },
-      80 * mib);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
